@@ -1,0 +1,81 @@
+// Package calib turns a snapshot into scored fits. A snapshot flows forward once:
+// Prepare resolves, screens and splits it, and Problem.Run fits a Model to the
+// quotes that are not held out and scores it on those that are.
+//
+// The models live in packages of their own, and calib/catalog lists them.
+package calib
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/eventvol/eventvol/models/black"
+)
+
+// Model is a way to fit a snapshot.
+type Model struct {
+	Name  string
+	About string // one line for a person choosing a model
+
+	Default     bool // runs when a request names no model
+	UsesBase    bool // sits on the no-event surface that Options.Base names
+	Diagnostic  bool // shows a fault of method, and is never published
+	RefitsOnAll bool // once scored, is fitted again to every quote, and that fit is served
+
+	// Fit must stop soon after ctx ends, and its result must not depend on the
+	// number of threads. A *fault.Error says why the model cannot run on this sample.
+	Fit func(ctx context.Context, task Task) (Fit, error)
+	// Restore reads back the JSON encoding of a Fit.
+	Restore func(stored []byte) (Fit, error)
+}
+
+// Task is all that a model may see. It holds no held-out quote.
+type Task struct {
+	*Sample
+	Previous Fit            // this model's fit of a similar sample, for a warm start; may be nil
+	Report   func(Progress) // never nil, and never blocks
+}
+
+// Progress says how far a long fit has come.
+type Progress struct {
+	Step, Steps int
+	Loss        float64
+}
+
+// Fit is a fitted model: immutable, safe for concurrent use, and stored as JSON.
+type Fit interface {
+	Summary() Summary
+	Smile(Horizon) Smile
+}
+
+// Horizon selects the return that a Smile describes.
+type Horizon struct {
+	From, To Moment // the valuation time and the fixing, with From before To
+	// JumpScales has a factor for each of Summary().Jumps: 1 as fitted, 0 left out.
+	// It alone decides which jumps count; their times do not.
+	JumpScales []float64
+}
+
+// Smile prices the options of one expiry, undiscounted and per unit of the forward.
+// A mixture.Law is one, and gets analytic greeks; others get theirs by bumps.
+type Smile interface {
+	Price(out []float64, options black.Options)
+}
+
+// SampledSmile is a Smile priced by Monte Carlo.
+type SampledSmile interface {
+	Smile
+	StandardError(out []float64, options black.Options)
+}
+
+// RestoreAs is the Model.Restore of a fit whose type is *T.
+func RestoreAs[T any, P interface {
+	*T
+	Fit
+}](stored []byte) (Fit, error) {
+	fit := P(new(T))
+	if err := json.Unmarshal(stored, fit); err != nil {
+		return nil, err
+	}
+	return fit, nil
+}
