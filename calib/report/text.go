@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/eventvol/eventvol/market/quotefile"
+)
+
+const textWidth = 100
+
+// Text writes a summary for a terminal: the findings and the main tables.
+func (d *Document) Text(w io.Writer) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s\n%s\n", printable(d.Title), wrap(d.Subtitle, ""))
+	for _, finding := range d.Findings {
+		fmt.Fprintf(&out, "* %s", wrap(finding, "  "))
+	}
+	for _, table := range d.tables() {
+		if !table.Detail {
+			fmt.Fprintf(&out, "\n%s\n%s%s", printable(table.Title), table.aligned(), wrap(table.Note, ""))
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// printable keeps text from files out of the terminal's controls.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+// wrap breaks a paragraph into whole lines, indenting all but the first.
+func wrap(text, indent string) string {
+	var out strings.Builder
+	column := 0
+	for i, word := range strings.Fields(printable(text)) {
+		length := utf8.RuneCountInString(word)
+		if i > 0 && column+length >= textWidth-len(indent) {
+			out.WriteString("\n" + indent)
+			column = 0
+		} else if i > 0 {
+			out.WriteByte(' ')
+		}
+		out.WriteString(word)
+		column += length + 1
+	}
+	if column > 0 {
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+func (t *Table) aligned() string {
+	lines := make([]string, 2+len(t.Rows))
+	for i, column := range t.Columns {
+		cells := []string{printable(column.Title), ""}
+		for _, row := range t.Rows {
+			cells = append(cells, printable(column.Format.Show(row[i])))
+		}
+		width := 0
+		for _, cell := range cells {
+			width = max(width, utf8.RuneCountInString(cell))
+		}
+		cells[1] = strings.Repeat("-", width)
+		if !column.Format.Numeric {
+			width = -width
+		}
+		for line, cell := range cells {
+			lines[line] += fmt.Sprintf("%*s  ", width, cell)
+		}
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ") + "\n"
+	}
+	return strings.Join(lines, "")
+}
+
+// CSV writes every table in long form, a line for each cell, at full precision.
+func (d *Document) CSV(w io.Writer) error {
+	out := quotefile.NewCSVWriter(w)
+	out.Row("table", "row", "column", "value")
+	for _, table := range d.tables() {
+		for number, row := range table.Rows {
+			for i, cell := range row {
+				text, _ := cell.(string)
+				if value, ok := cell.(float64); ok {
+					text = quotefile.Number(value)
+				}
+				out.Row(table.Key, fmt.Sprint(number+1), table.Columns[i].Key, text)
+			}
+		}
+	}
+	return out.Flush()
+}
