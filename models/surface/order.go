@@ -1,0 +1,163 @@
+package surface
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eventvol/eventvol/models/black"
+	"github.com/eventvol/eventvol/models/mixture"
+)
+
+const (
+	// slack is the shortfall, per unit of the forward, that neighbouring laws may
+	// show. Over a hundred expiries it still sums to less than Tolerance.
+	slack = 1e-11
+
+	tailSDs      = 8    // beyond this a component's options are worth less than slack
+	maxLogStrike = 30.0 // and so is any put below this
+	zoomPoints   = 16
+	zoomLevels   = 4
+
+	minGrowth     = 1e-6 // the least share by which variance grows from knot to knot
+	maxTailWeight = 0.01
+	tailRungs     = 8
+	tailRungRatio = 1.5
+	maxTailSteps  = 30
+)
+
+// Dominates reports whether no option is cheaper under later than under earlier.
+func Dominates(later, earlier mixture.Law) bool {
+	shortfall, _ := Shortfall(later, earlier)
+	return shortfall <= slack
+}
+
+// Shortfall returns the most by which an option is cheaper under later than
+// under earlier, over all strikes, and that option's log strike.
+func Shortfall(later, earlier mixture.Law) (amount, logStrike float64) {
+	grid := ResolvingGrid(slices.Concat(later, earlier))
+	gaps := priceGaps(later, earlier, grid)
+	for i, gap := range gaps {
+		at := grid[i]
+		// A dip between grid points is shallower than the second difference around it.
+		if 0 < i && i+1 < len(gaps) && gap >= max(gaps[i-1], gaps[i+1]) &&
+			gap+4*(2*gap-gaps[i-1]-gaps[i+1]) > max(amount, slack/2) {
+			gap, at = zoom(later, earlier, grid[i-1], grid[i+1])
+		}
+		if gap > amount {
+			amount, logStrike = gap, at
+		}
+	}
+	return amount, logStrike
+}
+
+// zoom finds the largest price gap between two log strikes.
+func zoom(later, earlier mixture.Law, low, high float64) (gap, logStrike float64) {
+	grid := make([]float64, zoomPoints)
+	for range zoomLevels {
+		step := (high - low) / (zoomPoints - 1)
+		for i := range grid {
+			grid[i] = low + step*float64(i)
+		}
+		gaps := priceGaps(later, earlier, grid)
+		gap = slices.Max(gaps)
+		logStrike = grid[slices.Index(gaps, gap)]
+		low, high = logStrike-step, logStrike+step
+	}
+	return gap, logStrike
+}
+
+// priceGaps returns the prices under earlier less those under later.
+func priceGaps(later, earlier mixture.Law, logStrikes []float64) []float64 {
+	options := OutOfTheMoney(logStrikes)
+	values := black.NewValues(len(logStrikes))
+	earlier.Value(values, options)
+	for _, c := range later {
+		black.Accumulate(values, options, -c.Weight, c.LogForward(), c.SD*c.SD)
+	}
+	return values.Price
+}
+
+// ResolvingGrid returns increasing log strikes that cover every component, two
+// to each of its standard deviations, out to where its options are worthless.
+func ResolvingGrid(law mixture.Law) []float64 {
+	const finest = 1e-9 // the step across a component with no spread
+	span := func(c mixture.Component) (low, high float64) {
+		return c.Mean - tailSDs*c.SD, c.Mean + c.SD*(c.SD+tailSDs)
+	}
+	first, last := math.Inf(1), math.Inf(-1)
+	for _, c := range law {
+		low, high := span(c)
+		first, last = min(first, low), max(last, high)
+	}
+	grid := make([]float64, 0, 4*tailSDs*len(law))
+	for k := max(first, -maxLogStrike); k <= last; {
+		grid = append(grid, k)
+		step := math.Inf(1)
+		for _, c := range law {
+			if low, high := span(c); k <= high {
+				step = min(step, max(c.SD/2, low-k, finest))
+			}
+		}
+		k += step
+	}
+	return grid
+}
+
+// dominate returns later, raised as little as will put it strictly above earlier.
+// A small shortfall is closed by moving a little weight to one wide lognormal.
+// After a gross one, later becomes earlier.
+func dominate(earlier, later mixture.Law) mixture.Law {
+	floor := Variance(earlier)
+	raised, ok := later, Dominates(later, earlier)
+	if !ok {
+		raised, ok = withTail(earlier, later)
+	}
+	if !ok {
+		raised = earlier
+	}
+	if Variance(raised) < floor*(1+minGrowth/2) {
+		return raised.Convolve(mixture.Gaussian(math.Sqrt(floor * minGrowth)))
+	}
+	return raised
+}
+
+// withTail blends the least weight of a wide lognormal into later that makes it dominate.
+func withTail(earlier, later mixture.Law) (raised mixture.Law, ok bool) {
+	tail, weight := cheapestTail(earlier, later)
+	for step := 0; step < maxTailSteps && weight >= 0 && weight <= maxTailWeight; step++ {
+		raised = blend(later, tail, weight)
+		shortfall, logStrike := Shortfall(raised, earlier)
+		if shortfall <= slack {
+			return raised, true
+		}
+		weight += shortfall / priceGaps(later, tail, []float64{logStrike})[0]
+	}
+	return nil, false
+}
+
+// cheapestTail picks the lognormal that closes the shortfalls on a grid at least
+// cost. A wider one adds less to prices near the money (weight·sd) but more to
+// the variance (weight·sd²), so the cost lies between the two.
+func cheapestTail(earlier, later mixture.Law) (tail mixture.Law, weight float64) {
+	grid := ResolvingGrid(earlier)
+	shortfalls := priceGaps(later, earlier, grid)
+	var widest float64
+	for _, c := range earlier {
+		widest = max(widest, c.SD)
+	}
+	cost := math.Inf(1)
+	weight = cost
+	for rung := range tailRungs {
+		sd := widest * math.Pow(tailRungRatio, float64(rung))
+		var needed float64
+		for i, gain := range priceGaps(later, mixture.Gaussian(sd), grid) {
+			if shortfalls[i] > slack/2 {
+				needed = max(needed, shortfalls[i]/max(gain, 0))
+			}
+		}
+		if c := needed * sd * math.Sqrt(sd); c < cost {
+			tail, weight, cost = mixture.Gaussian(sd), needed, c
+		}
+	}
+	return tail, weight
+}

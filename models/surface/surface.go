@@ -1,0 +1,113 @@
+// Package surface is a term structure of lognormal mixtures with no static
+// arbitrage. A mixture is a distribution, so it has no butterfly arbitrage. The
+// surface is one path of laws that rises in convex order, so it has no calendar
+// arbitrage at any strike or time, and convolving it with martingale jumps adds none.
+package surface
+
+import (
+	"math"
+	"sort"
+
+	"github.com/eventvol/eventvol/models/black"
+	"github.com/eventvol/eventvol/models/mixture"
+)
+
+// reachRungs is the number of steps in which New looks for a knot's Reach.
+const reachRungs = 8
+
+// Knot is the law of the log return to one expiry.
+type Knot struct {
+	Time     float64     `json:"time"` // on the variance clock
+	Law      mixture.Law `json:"law"`
+	Variance float64     `json:"variance"` // Law's total implied variance at the money
+	// Reach is the least factor by which Law may be scaled and still dominate the knot before.
+	Reach float64 `json:"reach"`
+}
+
+// Surface holds knots in order of time. From one knot to the next it first
+// blends into the next law scaled by its Reach, and then widens that law.
+type Surface []Knot
+
+// New joins martingale laws at increasing positive times. A law that does not
+// dominate the one before it is raised until it does.
+func New(times []float64, laws []mixture.Law) Surface {
+	surface := make(Surface, len(laws))
+	for i, law := range laws {
+		if i == 0 {
+			surface[i] = Knot{Time: times[i], Law: law, Variance: Variance(law)}
+			continue
+		}
+		law = dominate(surface[i-1].Law, law)
+		surface[i] = Knot{Time: times[i], Law: law, Variance: Variance(law)}
+		surface[i].Reach = reach(surface[i-1], surface[i])
+	}
+	return surface
+}
+
+// reach bisects for the Reach of a knot. Scaling a law down lowers it in convex
+// order, so the factors that pass form an interval.
+func reach(before, knot Knot) float64 {
+	least := math.Sqrt(before.Variance / knot.Variance)
+	factor := func(rung int) float64 { return 1 - (1-least)*float64(reachRungs-1-rung)/reachRungs }
+	return factor(sort.Search(reachRungs-1, func(rung int) bool {
+		return Dominates(knot.Law.Scale(factor(rung)), before.Law)
+	}))
+}
+
+var atTheMoney = black.Options{}.Append(1, 1)
+
+// Variance returns a law's total implied variance at the money.
+func Variance(law mixture.Law) float64 {
+	var price [1]float64
+	law.Price(price[:], atTheMoney)
+	sd := 2 * math.Sqrt2 * math.Erfinv(price[0])
+	return sd * sd
+}
+
+// Law returns the law of the return from one time to a later one: the point of
+// the path that has the variance which the surface puts between them. The
+// caller must not change it.
+func (s Surface) Law(from, to float64) mixture.Law {
+	variance := s.variance(to) - s.variance(from)
+	if variance <= 0 {
+		return mixture.Gaussian(0)
+	}
+	i := sort.Search(len(s), func(i int) bool { return s[i].Variance >= variance })
+	if i == len(s) {
+		last := s[i-1]
+		return last.Law.Convolve(mixture.Gaussian(math.Sqrt(variance - last.Variance)))
+	}
+	knot := s[i]
+	factor := math.Sqrt(variance / knot.Variance)
+	switch {
+	case factor == 1:
+		return knot.Law
+	case factor >= knot.Reach:
+		return knot.Law.Scale(factor)
+	}
+	start := math.Sqrt(s[i-1].Variance / knot.Variance)
+	return blend(s[i-1].Law, knot.Law.Scale(knot.Reach), (factor-start)/(knot.Reach-start))
+}
+
+// variance is linear in time between knots, and keeps the last one's volatility beyond it.
+func (s Surface) variance(time float64) float64 {
+	i := sort.Search(len(s), func(i int) bool { return s[i].Time >= time })
+	if i == 0 || i == len(s) {
+		knot := s[max(i-1, 0)]
+		return knot.Variance * (time / knot.Time)
+	}
+	before, after := s[i-1], s[i]
+	return after.Variance - (after.Variance-before.Variance)*(after.Time-time)/(after.Time-before.Time)
+}
+
+// blend returns the law that is b with probability share, and a otherwise.
+func blend(a, b mixture.Law, share float64) mixture.Law {
+	law := append(append(make(mixture.Law, 0, len(a)+len(b)), a...), b...)
+	for i := range a {
+		law[i].Weight *= 1 - share
+	}
+	for i := range b {
+		law[len(a)+i].Weight *= share
+	}
+	return law
+}
