@@ -13,7 +13,8 @@ type Frame struct {
 	Underlying string          `json:"underlying"`
 	Time       time.Time       `json:"time"`
 	Spot       float64         `json:"spot"` // implied by the nearest forward
-	Rate       float64         `json:"rate"`
+	Rate       float64         `json:"rate"` // to the nearest expiry
+	RateSource RateSource      `json:"rate_source"`
 	Exchange   market.Exchange `json:"exchange"`
 	Roots      market.Roots    `json:"roots,omitempty"`
 	Calendar   market.Calendar `json:"calendar"` // the events after Time
@@ -37,7 +38,14 @@ type Expiry struct {
 	Fixing     time.Time         `json:"fixing"`
 	Forward    float64           `json:"forward"`
 	Discount   float64           `json:"discount"`
+	Given      bool              `json:"given,omitempty"` // the forward is the caller's own
 }
+
+// Spans reports whether an event after the snapshot comes in time to move the fixing.
+func (e Expiry) Spans(event market.Event) bool { return !event.Time.After(e.Fixing) }
+
+// Unit returns the index points that a pricer's 1 is worth: the discounted forward.
+func (e Expiry) Unit() float64 { return e.Discount * e.Forward }
 
 // Moment places an instant on the frame's clocks.
 func (f *Frame) Moment(t time.Time) Moment {
@@ -46,4 +54,20 @@ func (f *Frame) Moment(t time.Time) Moment {
 		Days:     int(market.DateOf(t) - market.DateOf(f.Time)),
 		Business: f.Exchange.BusinessDays(f.Time, t),
 	}
+}
+
+// LastPriceable returns the last expiry date that is taken seriously.
+func (f *Frame) LastPriceable() market.Date { return market.DateOf(f.Time) + maxYears*365 }
+
+// TargetGroup returns the target and the events that no expiry separates from it.
+func (f *Frame) TargetGroup() []market.Event {
+	from, to := f.Time, f.Target.Time
+	for _, e := range f.Expiries {
+		if e.Spans(f.Target) {
+			to = e.Fixing
+			break
+		}
+		from = e.Fixing
+	}
+	return f.Calendar.Between(from, to)
 }

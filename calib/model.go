@@ -20,6 +20,7 @@ type Model struct {
 	Default     bool // runs when a request names no model
 	UsesBase    bool // sits on the no-event surface that Options.Base names
 	Diagnostic  bool // shows a fault of method, and is never published
+	WholeChain  bool // fits every expiry and not only the event window, and is scored on them too
 	RefitsOnAll bool // once scored, is fitted again to every quote, and that fit is served
 
 	// Fit must stop soon after ctx ends, and its result must not depend on the

@@ -73,9 +73,6 @@ func (f *Frame) Batch(quotes []Quote) black.Options {
 	return batch
 }
 
-// Unit returns the index points that a pricer's 1 is worth: the discounted forward.
-func (e Expiry) Unit() float64 { return e.Discount * e.Forward }
-
 // Shared computes a value once per sample and key, so that models on one base share its fit.
 func Shared[T any](s *Sample, key string, compute func() (T, error)) (T, error) {
 	once, _ := s.shared.LoadOrStore(key, sync.OnceValues(compute))
