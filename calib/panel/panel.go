@@ -13,6 +13,7 @@ import (
 // Slice is the options of one expiry on one day.
 type Slice struct {
 	Years             float64 // variance time to the fixing
+	Days              int     // calendar days to the expiry
 	Forward, Discount float64
 	Options           black.Options // by strike
 	Prices            []float64     // undiscounted, per unit of the forward; nil when a fit is asked for them

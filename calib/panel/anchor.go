@@ -1,0 +1,42 @@
+package panel
+
+import (
+	"math"
+	"sort"
+
+	"github.com/eventvol/eventvol/models/black"
+)
+
+// anchorAt interpolates the slices' at-the-money total variance to a time, at a
+// flat volatility beyond their ends. Its Vol is 0 if no slice has strikes on both sides of its forward.
+func anchorAt(slices []Slice, years float64) Anchor {
+	var lastYears, lastVariance float64
+	for _, s := range slices {
+		variance := s.atTheMoneyVariance()
+		if math.IsNaN(variance) {
+			continue
+		}
+		if s.Years >= years {
+			variance = lastVariance + (variance-lastVariance)*(years-lastYears)/(s.Years-lastYears)
+			return Anchor{years, math.Sqrt(variance / years)}
+		}
+		lastYears, lastVariance = s.Years, variance
+	}
+	if lastYears == 0 {
+		return Anchor{Years: years}
+	}
+	return Anchor{years, math.Sqrt(lastVariance / lastYears)}
+}
+
+// atTheMoneyVariance interpolates between the strikes around the forward, or returns NaN.
+func (s Slice) atTheMoneyVariance() float64 {
+	above := sort.SearchFloat64s(s.Options.LogStrike, 0)
+	if above == 0 || above == s.Options.Len() {
+		return math.NaN()
+	}
+	pair := s.Options.Slice(above-1, above+1)
+	var sd [2]float64
+	black.ImpliedSD(sd[:], pair, s.Prices[above-1:above+1])
+	atForward := sd[0] + (sd[1]-sd[0])*pair.LogStrike[0]/(pair.LogStrike[0]-pair.LogStrike[1])
+	return atForward * atForward
+}
