@@ -1,0 +1,69 @@
+package store_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/server/store"
+)
+
+func TestChangesEditTheBuiltInCalendars(t *testing.T) {
+	conform(t, func(t *testing.T, s *store.Store) {
+		moved := market.Event{Kind: market.CPI, Time: (monday + 3).At(10, 0)}
+		vote := market.Event{Kind: "VOTE", Time: monday.At(20, 0)}
+		last := market.BuiltInCalendar().Last + 90
+		for _, change := range []store.Change{
+			{Cancel: market.Event{Kind: "cpi", Time: cpi.Date().At(0, 0)}, Put: moved, Comment: "shutdown"},
+			{Put: vote},
+			{Close: monday + 4}, {Close: monday + 1}, {Close: monday + 1}, {Close: monday + 2}, {Reopen: monday + 2},
+			{CompleteThrough: last},
+		} {
+			must(s.ChangeCalendar(t.Context(), store.Request{}, change))
+		}
+		wantReason(t, errorOf(s.ChangeCalendar(t.Context(), store.Request{}, store.Change{Cancel: cpi})), "EVENT_NOT_FOUND")
+		wantReason(t, errorOf(s.ChangeCalendar(t.Context(), store.Request{}, store.Change{Reopen: monday})), "CLOSURE_NOT_FOUND")
+
+		calendar, exchange, err := s.Calendar(t.Context())
+		check(t, err)
+		wantEqual(t, calendar.Between(monday.At(0, 0), (monday+5).At(0, 0)), []market.Event{vote, moved})
+		wantEqual(t, calendar.Last, last)
+		wantEqual(t, exchange.Closures, []market.Date{monday + 1, monday + 4})
+
+		history := must(s.CalendarHistory(t.Context()))
+		wantEqual(t, len(history), 8)
+		wantEqual(t, history[0], store.Change{Revision: 1, CreateTime: history[0].CreateTime, Cancel: cpi, Put: moved, Comment: "shutdown"})
+	})
+}
+
+func TestRacingChangesEachTakeEffectOnce(t *testing.T) {
+	conform(t, func(t *testing.T, s *store.Store) {
+		events := market.BuiltInCalendar().Events[:5]
+		var group sync.WaitGroup
+		for i := range 3 * len(events) {
+			event := events[i%len(events)]
+			group.Go(func() {
+				change, err := s.ChangeCalendar(t.Context(), store.Request{ID: event.String()}, store.Change{Cancel: event})
+				if err != nil || !change.Cancel.Is(event) {
+					t.Errorf("cancelling %s gave %v, %v", event, change, err)
+				}
+			})
+		}
+		group.Wait()
+		wantEqual(t, len(must(s.CalendarHistory(t.Context()))), len(events))
+	})
+}
+
+func TestATrainedModelNeverChanges(t *testing.T) {
+	conform(t, func(t *testing.T, s *store.Store) {
+		model := store.TrainedModel{ID: "a", Model: "mdn", Weights: []byte{1, 2}, Events: []market.Event{cpi}}
+		check(t, s.SaveTrainedModel(t.Context(), model))
+		check(t, s.SaveTrainedModel(t.Context(), store.TrainedModel{ID: "a", Weights: []byte{3}}))
+		got := must(s.TrainedModel(t.Context(), "a"))
+		model.CreateTime = got.CreateTime
+		wantEqual(t, got, model)
+		model.Weights = nil
+		wantEqual(t, must(s.TrainedModels(t.Context(), wholeList)), []store.TrainedModel{model})
+		wantReason(t, errorOf(s.TrainedModel(t.Context(), "b")), "TRAINED_MODEL_NOT_FOUND")
+	})
+}

@@ -1,0 +1,103 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/klauspost/compress/zstd"
+)
+
+// The constructors fail only on bad options.
+var (
+	packer = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<18), zstd.WithZeroFrames(true))
+		return encoder
+	})
+	unpacker = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil)
+		return decoder
+	})
+)
+
+// pack compresses a value and adds a checksum, which unpacking verifies.
+func pack(data []byte) []byte { return packer().EncodeAll(data, nil) }
+
+// A scanner reads one column that is not NULL.
+type scanner[T any] func(stored T) error
+
+func (scan scanner[T]) Scan(column any) error {
+	if column == nil {
+		return nil
+	}
+	stored, ok := column.(T)
+	if !ok {
+		return damaged(fmt.Errorf("a column holds %T instead of %T", column, stored))
+	}
+	if err := scan(stored); err != nil {
+		return damaged(err)
+	}
+	return nil
+}
+
+func unpacked[B ~[]byte](to *B) scanner[[]byte] {
+	return func(stored []byte) (err error) {
+		*to, err = unpacker().DecodeAll(stored, nil)
+		return err
+	}
+}
+
+func unpackedJSON(to any) scanner[[]byte] {
+	return func(stored []byte) error {
+		var text []byte
+		if err := unpacked(&text)(stored); err != nil {
+			return err
+		}
+		return json.Unmarshal(text, to)
+	}
+}
+
+func fromJSON(to any) scanner[string] {
+	return func(stored string) error { return json.Unmarshal([]byte(stored), to) }
+}
+
+func instant(to *time.Time) scanner[int64] {
+	return func(stored int64) error {
+		*to = time.UnixMicro(stored).UTC()
+		return nil
+	}
+}
+
+// now returns the time as precisely as the store keeps it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// newID returns an id that sorts after those made before it.
+func newID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// Page selects part of a list that runs from the newest to the oldest.
+type Page struct {
+	Size  int
+	After string // the id that ended the page before; "" for the first
+}
+
+// conditions builds the end of a query that lists.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+// add requires a comparison such as "kind =" to hold with a value, if it applies.
+func (c *conditions) add(applies bool, comparison string, value any) {
+	if applies {
+		c.args = append(c.args, value)
+		c.terms = append(c.terms, fmt.Sprintf(" AND %s $%d", comparison, len(c.args)))
+	}
+}
+
+func (c *conditions) page(page Page) string {
+	c.add(page.After != "", "id <", page.After)
+	return fmt.Sprintf(" WHERE TRUE%s ORDER BY id DESC LIMIT %d", strings.Join(c.terms, ""), page.Size)
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"github.com/eventvol/eventvol/internal/fault"
+)
+
+const (
+	postgresConnections = 10
+	connectTimeout      = 5 * time.Second
+	schemaLock          = 0x6576_766f_6c00_0001 // an advisory lock's key: "evvol" and a number
+)
+
+type closerFunc func()
+
+func (f closerFunc) Close() error { f(); return nil }
+
+func (s *Store) connectPostgres(url string) error {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's message can quote the password.
+		return fault.New(fault.Invalid, "BAD_DATABASE_URL", "the database URL cannot be read, or names a file that cannot").
+			Fix("write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, with special characters percent-encoded")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	listeners, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return err
+	}
+	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(releaseLocksIfLost))
+	db.SetMaxOpenConns(postgresConnections)
+	db.SetMaxIdleConns(postgresConnections)
+	s.closers = append(s.closers, closerFunc(listeners.Close), db)
+	s.writer, s.reader = db, db
+	s.dialect, s.queue = goose.DialectPostgres, riverdatabasesql.NewWithPgxListener(db, listeners)
+	return nil
+}
+
+// releaseLocksIfLost stops a machine that vanishes within a transaction from holding up the others.
+func releaseLocksIfLost(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", patience.Milliseconds()))
+	return err
+}
+
+// alone changes the schema while no other replica does.
+func (s *Store) alone(ctx context.Context, change func(context.Context) error) error {
+	if s.dialect != goose.DialectPostgres {
+		return change(ctx)
+	}
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it only holds the lock
+	lock := fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(%d)", int64(schemaLock))
+	if _, err := tx.ExecContext(ctx, lock); err != nil {
+		return err
+	}
+	return change(ctx)
+}
+
+// lockTable makes a transaction a table's only writer, as on SQLite it already is.
+func (s *Store) lockTable(ctx context.Context, tx *sql.Tx, table string) error {
+	if s.dialect != goose.DialectPostgres {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, "LOCK TABLE "+table+" IN EXCLUSIVE MODE")
+	return err
+}

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+)
+
+// packedSnapshot is a snapshot made ready outside a transaction, which so stays short.
+type packedSnapshot struct {
+	id     string
+	time   time.Time
+	quotes []byte
+}
+
+func packSnapshot(snapshot market.Snapshot) packedSnapshot {
+	encoded := encodeSnapshot(snapshot)
+	return packedSnapshot{contentID(encoded), snapshot.Time, pack(encoded)}
+}
+
+func contentID(encoded []byte) string {
+	hash := sha256.Sum256(encoded)
+	return hex.EncodeToString(hash[:])
+}
+
+func (p packedSnapshot) save(ctx context.Context, db session, uploaded bool) error {
+	_, err := exec(ctx, db, `
+		INSERT INTO snapshot (id, snapshot_time, use_time, uploaded, packed_quotes) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET use_time = excluded.use_time, uploaded = snapshot.uploaded OR excluded.uploaded`,
+		p.id, p.time.UnixMicro(), now().UnixMicro(), uploaded, p.quotes)
+	return err
+}
+
+// PutSnapshot stores a snapshot and returns its id, which depends only on its contents.
+func (s *Store) PutSnapshot(ctx context.Context, snapshot market.Snapshot) (string, error) {
+	packed := packSnapshot(snapshot)
+	return packed.id, packed.save(ctx, s.writer, true)
+}
+
+// Snapshot returns a stored snapshot, with its time in UTC.
+func (s *Store) Snapshot(ctx context.Context, id string) (market.Snapshot, error) {
+	encoded, err := one(ctx, s.reader, noSnapshot(id), func(b *[]byte) []any { return []any{unpacked(b)} },
+		`SELECT packed_quotes FROM snapshot WHERE id = $1`, id)
+	if err != nil {
+		return market.Snapshot{}, err
+	}
+	if contentID(encoded) != id {
+		return market.Snapshot{}, damaged(fmt.Errorf("snapshot %s does not match its hash", id))
+	}
+	return decodeSnapshot(encoded), nil
+}
+
+// SnapshotTime returns the time of a stored snapshot without reading its quotes.
+func (s *Store) SnapshotTime(ctx context.Context, id string) (time.Time, error) {
+	return one(ctx, s.reader, noSnapshot(id), func(t *time.Time) []any { return []any{instant(t)} },
+		`SELECT snapshot_time FROM snapshot WHERE id = $1`, id)
+}
+
+func noSnapshot(id string) error {
+	return fault.New(fault.NotFound, "SNAPSHOT_NOT_FOUND", "there is no snapshot %q", id).Fix("store it with PutSnapshot, and use the id in the reply")
+}
