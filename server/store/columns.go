@@ -50,6 +50,9 @@ func unpacked[B ~[]byte](to *B) scanner[[]byte] {
 	}
 }
 
+// packedColumn is the columns of a query that selects one packed value.
+func packedColumn[B ~[]byte](to *B) []any { return []any{unpacked(to)} }
+
 func unpackedJSON(to any) scanner[[]byte] {
 	return func(stored []byte) error {
 		var text []byte

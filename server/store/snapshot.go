@@ -44,8 +44,7 @@ func (s *Store) PutSnapshot(ctx context.Context, snapshot market.Snapshot) (stri
 
 // Snapshot returns a stored snapshot, with its time in UTC.
 func (s *Store) Snapshot(ctx context.Context, id string) (market.Snapshot, error) {
-	encoded, err := one(ctx, s.reader, noSnapshot(id), func(b *[]byte) []any { return []any{unpacked(b)} },
-		`SELECT packed_quotes FROM snapshot WHERE id = $1`, id)
+	encoded, err := one(ctx, s.reader, noSnapshot(id), packedColumn[[]byte], `SELECT packed_quotes FROM snapshot WHERE id = $1`, id)
 	if err != nil {
 		return market.Snapshot{}, err
 	}
