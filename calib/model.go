@@ -35,6 +35,11 @@ type Task struct {
 	*Sample
 	Previous Fit            // this model's fit of a similar sample, for a warm start; may be nil
 	Report   func(Progress) // never nil, and never blocks
+
+	// A long fit passes its state to Checkpoint, if that is not nil, every few seconds.
+	// Given such a state as Resume, it ends where an undisturbed fit would.
+	Checkpoint func(state []byte) error
+	Resume     []byte
 }
 
 // Progress says how far a long fit has come.

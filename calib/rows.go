@@ -25,7 +25,7 @@ type Row struct {
 
 	StandardError float64 `json:"standard_error,omitempty"` // of a Monte Carlo price
 
-	// The rest are for drawing smiles, and are set only if RunOptions.Rows asks.
+	// The rest are for drawing smiles, and only Problem.Rows sets them.
 	BidIV        float64 `json:"bid_iv,omitempty"`
 	AskIV        float64 `json:"ask_iv,omitempty"`
 	ExEventPrice float64 `json:"ex_event_price,omitempty"`

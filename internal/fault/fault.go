@@ -59,9 +59,15 @@ func (e *Error) Error() string {
 	return text
 }
 
+// As returns the first *Error in err's chain, or nil.
+func As(err error) *Error {
+	e, _ := errors.AsType[*Error](err)
+	return e
+}
+
 // Reason returns the reason of the first *Error in err's chain, or "".
 func Reason(err error) string {
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e := As(err); e != nil {
 		return e.Reason
 	}
 	return ""

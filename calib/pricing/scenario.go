@@ -1,0 +1,171 @@
+package pricing
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+)
+
+// Beyond these, an input is in other units.
+const (
+	maxSpotRatio = 10
+	maxVolShift  = 0.99
+	maxJumpSD    = 0.5
+)
+
+// Sticky says what stays fixed when the spot moves.
+type Sticky uint8
+
+// The two conventions.
+const (
+	StickyMoneyness Sticky = iota // the smile moves with the forward
+	StickyStrike                  // each strike keeps its implied vol
+)
+
+// Scenario is a change to the calibrated market. The zero value prices the snapshot itself.
+type Scenario struct {
+	Time         time.Time // of valuation, at or after the snapshot; events roll off at their instant
+	Spot         float64   // 0 keeps the calibrated one
+	Sticky       Sticky
+	BaseVolShift float64        // added to each contract's ex-event vol; the events' variance stays
+	Without      []market.Event // what ExEventPrice leaves out; with none named, every event
+	WhatIfs      []WhatIf
+	Greeks       bool
+}
+
+// WhatIf gives an event's jump another size, and keeps its shape.
+type WhatIf struct {
+	Event market.Event
+	SD    float64
+}
+
+// setting is a Scenario checked against a fit.
+type setting struct {
+	*Pricer
+	Scenario
+	now, tomorrow calib.Expiry // the valuation time, and where theta looks
+	sizes         []float64    // each jump's sd
+	unwanted      []bool       // for each event, whether ExEventPrice should leave it out
+	removed       []bool       // for each jump, whether it does
+}
+
+func (p *Pricer) resolve(scenario Scenario) (*setting, error) {
+	if scenario.Time.IsZero() {
+		scenario.Time = p.frame.Time
+	}
+	if scenario.Spot == 0 {
+		scenario.Spot = p.frame.Spot
+	}
+	if err := p.checkRanges(&scenario); err != nil {
+		return nil, err
+	}
+	s := &setting{Pricer: p, Scenario: scenario, now: p.frame.ExpiryAt(scenario.Time)}
+	if scenario.Greeks {
+		local := scenario.Time.In(market.NewYork)
+		days := p.frame.Exchange.Next(s.now.Date) - s.now.Date
+		s.tomorrow = p.frame.ExpiryAt(local.AddDate(0, 0, int(days)))
+	}
+	if err := s.resizeJumps(); err != nil {
+		return nil, err
+	}
+	return s, s.chooseRemoved()
+}
+
+func (p *Pricer) checkRanges(scenario *Scenario) error {
+	switch ratio := scenario.Spot / p.frame.Spot; {
+	case scenario.Time.Before(p.frame.Time) || market.DateOf(scenario.Time) > p.frame.LastPriceable():
+		return fault.New(fault.Invalid, "BAD_VALUATION_TIME", "%s is not between the snapshot, at %s, and %s",
+			scenario.Time.Format(time.RFC3339), p.frame.Time.Format(time.RFC3339), p.frame.LastPriceable()).
+			In("scenario.valuation_time").Fix("give a time after the snapshot, or none")
+	case !(ratio < maxSpotRatio && ratio > 1.0/maxSpotRatio):
+		return fault.New(fault.Invalid, "BAD_SPOT", "%g is not a level of an index that was at %.2f", scenario.Spot, p.frame.Spot).
+			In("scenario.spot").Fix("give it in index points")
+	case !(math.Abs(scenario.BaseVolShift) <= maxVolShift):
+		return fault.New(fault.Invalid, "BAD_VOL_SHIFT", "%g is not a shift of at most %g", scenario.BaseVolShift, maxVolShift).
+			In("scenario.base_vol_shift").Fix("vols are decimals, so one point is 0.01")
+	}
+	return nil
+}
+
+func (s *setting) resizeJumps() error {
+	s.sizes = slices.Clone(s.sds)
+	for i, whatIf := range s.WhatIfs {
+		field := fmt.Sprintf("scenario.what_ifs[%d]", i)
+		event := s.find(whatIf.Event)
+		switch {
+		case event < 0:
+			return unknownEvent(whatIf.Event).In(field + ".event")
+		case s.jumpOf[event] < 0:
+			return fault.New(fault.Precondition, "JUMP_NOT_IDENTIFIED", "this fit has not parted %s from its surface, so it cannot resize it", whatIf.Event).
+				In(field + ".event").Fix("calibrate with expiries close on both sides of it, and with a model that gives it a jump")
+		case !(whatIf.SD >= 0 && whatIf.SD <= maxJumpSD):
+			return fault.New(fault.Invalid, "BAD_JUMP_SD", "%g is not an sd between 0 and %g", whatIf.SD, maxJumpSD).
+				In(field + ".sd").Fix("jump sizes are decimals, so 0.91%% is 0.0091")
+		}
+		s.sizes[s.jumpOf[event]] = whatIf.SD
+	}
+	return nil
+}
+
+// chooseRemoved takes out each jump whose events are all unwanted. One of
+// several that share a jump cannot go alone.
+func (s *setting) chooseRemoved() error {
+	s.unwanted = slices.Repeat([]bool{len(s.Without) == 0}, len(s.jumpOf))
+	for i, event := range s.Without {
+		found := s.find(event)
+		if found < 0 {
+			return unknownEvent(event).In(fmt.Sprintf("scenario.without_events[%d]", i))
+		}
+		s.unwanted[found] = true
+	}
+	s.removed = slices.Repeat([]bool{true}, len(s.jumps))
+	for event, jump := range s.jumpOf {
+		if jump >= 0 && !s.unwanted[event] {
+			s.removed[jump] = false
+		}
+	}
+	return nil
+}
+
+// find returns an event's position in Events, or -1.
+func (p *Pricer) find(event market.Event) int { return slices.IndexFunc(p.Events(), event.Is) }
+
+func unknownEvent(event market.Event) *fault.Error {
+	return fault.New(fault.Invalid, "UNKNOWN_EVENT", "%s is not among the events that follow this calibration's snapshot", event).
+		Fix("check its kind and date, or calibrate again with it")
+}
+
+// exposures returns the share of each jump's sd that falls between an instant and a fixing.
+// Events that share a jump are taken to share its variance equally.
+func (p *Pricer) exposures(from time.Time, to calib.Expiry) []float64 {
+	shares := make([]float64, len(p.jumps))
+	for j, jump := range p.jumps {
+		spanned := 0
+		for _, event := range jump.Events {
+			if jump.Status != calib.Unidentified && event.Time.After(from) && to.Spans(event) {
+				spanned++
+			}
+		}
+		shares[j] = math.Sqrt(float64(spanned) / float64(len(jump.Events)))
+	}
+	return shares
+}
+
+// unremoved returns the unwanted events that stay in an expiry's ex-event price.
+func (s *setting) unremoved(expiry calib.Expiry) []int32 {
+	var stuck []int32
+	for i, event := range s.Events() {
+		if !expiry.Spans(event) {
+			break
+		}
+		if jump := s.jumpOf[i]; event.Time.After(s.Time) && s.unwanted[i] && (jump < 0 || !s.removed[jump]) {
+			stuck = append(stuck, int32(i))
+		}
+	}
+	return stuck
+}
