@@ -2,7 +2,11 @@
 // Prices are undiscounted, and prices and strikes are per unit of the forward.
 package black
 
-import "math"
+import (
+	"math"
+
+	"github.com/eventvol/eventvol/internal/kernel"
+)
 
 // Options is a batch of options, as parallel slices of one length.
 type Options struct {
@@ -44,33 +48,17 @@ func (v Values) Slice(i, j int) Values {
 
 // Value prices every option on one lognormal, whose mean is exp(logForward)
 // and whose log has the given variance. A variance of zero gives the payoff.
+// Time values keep their relative accuracy out to 36 standard deviations, and are zero beyond.
 func Value(out Values, o Options, logForward, variance float64) {
-	for i := range o.Strike {
-		out.Price[i], out.ByLogForward[i], out.ByVariance[i] = value(o, i, logForward, variance)
-	}
+	kernel.Black((*kernel.Values)(&out), (*kernel.Options)(&o), logForward, variance)
 }
 
 // Accumulate adds weight times the results of Value to out.
 func Accumulate(out Values, o Options, weight, logForward, variance float64) {
-	for i := range o.Strike {
-		price, byLogForward, byVariance := value(o, i, logForward, variance)
-		out.Price[i] += weight * price
-		out.ByLogForward[i] += weight * byLogForward
-		out.ByVariance[i] += weight * byVariance
-	}
+	kernel.AddBlack((*kernel.Values)(&out), (*kernel.Options)(&o), weight, logForward, variance)
 }
 
 // ValueEach is Value with option i's variance being variances[i] + added.
 func ValueEach(out Values, o Options, logForward float64, variances []float64, added float64) {
-	for i := range o.Strike {
-		out.Price[i], out.ByLogForward[i], out.ByVariance[i] = value(o, i, logForward, variances[i]+added)
-	}
-}
-
-func value(o Options, i int, logForward, variance float64) (price, byLogForward, byVariance float64) {
-	sd, sign, forward := math.Sqrt(max(variance, 1e-200)), o.Sign[i], math.Exp(logForward)
-	d := (logForward-o.LogStrike[i])/sd + sd/2
-	byLogForward = sign * forward * math.Erfc(-sign*d/math.Sqrt2) / 2
-	price = byLogForward - sign*o.Strike[i]*math.Erfc(-sign*(d-sd)/math.Sqrt2)/2
-	return price, byLogForward, forward * math.Exp(-d*d/2) / (2 * sd * math.Sqrt2 * math.SqrtPi)
+	kernel.BlackEach((*kernel.Values)(&out), (*kernel.Options)(&o), logForward, variances, added)
 }

@@ -3,6 +3,8 @@ package black
 import (
 	"errors"
 	"math"
+
+	"github.com/eventvol/eventvol/internal/kernel"
 )
 
 // The two ways in which a price has no implied volatility.
@@ -13,34 +15,133 @@ var (
 
 // CheckPrice says why a price has no implied volatility, or returns nil.
 func CheckPrice(strike, sign, price float64) error {
-	ceiling := 1.0
-	if sign < 0 {
-		ceiling = strike
-	}
-	switch {
-	case price >= ceiling:
+	switch timeValue, headroom := margins(strike, sign, price); {
+	case headroom <= 0:
 		return ErrPriceTooHigh
-	case price > max(sign*(1-strike), 0):
+	case timeValue > 0:
 		return nil
 	}
 	return ErrPriceTooLow
 }
 
+// margins returns a price's distances from its lower and upper bounds. It has no
+// branches, because calls and puts come in no order that a processor can predict.
+func margins(strike, sign, price float64) (timeValue, headroom float64) {
+	ceiling := (1+sign)/2 + strike*(1-sign)/2
+	gain := sign * (1 - strike)
+	return price - (gain+math.Abs(gain))/2, ceiling - price
+}
+
 // ImpliedSD sets sd[i] to the standard deviation, vol·√T, that reproduces
 // prices[i], or to NaN where CheckPrice refuses that price.
 func ImpliedSD(sd []float64, o Options, prices []float64) {
-	for i, price := range prices {
-		low, high := 0.0, 20.0
-		for range 70 {
-			sd[i] = (low + high) / 2
-			if p, _, _ := value(o, i, 0, sd[i]*sd[i]); p > price {
-				high = sd[i]
-			} else {
-				low = sd[i]
-			}
-		}
-		if CheckPrice(o.Strike[i], o.Sign[i], price) != nil {
-			sd[i] = math.NaN()
+	var block inversion
+	for from := 0; from < len(prices); from += blockSize {
+		to := min(from+blockSize, len(prices))
+		block.start(sd[from:to], o.Slice(from, to), prices[from:to])
+		for round := 0; block.open > 0 && round < maxRounds; round++ {
+			block.refine(sd[from:to])
 		}
 	}
+}
+
+const (
+	blockSize = 64
+	maxRounds = 24
+	// A step this small, relative to the sd, leaves an error of about its fourth power.
+	finalStep = 2e-4
+
+	logSqrt2Pi = 0.918938533204672741780329736406
+)
+
+// inversion solves a block of options, and keeps those that are still open at its front.
+//
+// With x = |log K| and near, far = x/sd ∓ sd/2, an option's time value as a share of its greatest,
+// min(1, K), is φ(near)·(M(near) - M(far)), where M is the Mills ratio. Its headroom, the rest,
+// is φ(near)·(M(-near) + M(far)). The solver matches the log of the smaller of the two,
+// which neither cancels nor underflows, by Householder steps of the fourth order.
+type inversion struct {
+	open   int
+	index  [blockSize]uint8
+	high   [blockSize]bool // matching the headroom
+	x      [blockSize]float64
+	target [blockSize]float64
+	sd     [blockSize]float64
+}
+
+func (v *inversion) start(out []float64, o Options, prices []float64) {
+	var scale, normal, logRatio [blockSize]float64
+	n := 0
+	for i, price := range prices {
+		out[i] = math.NaN()
+		strike := o.Strike[i]
+		timeValue, headroom := margins(strike, o.Sign[i], price)
+		if !(timeValue > 0 && headroom > 0) {
+			continue
+		}
+		v.index[n], v.high[n], v.x[n] = uint8(i), headroom < timeValue, math.Abs(o.LogStrike[i])
+		v.target[n], scale[n] = min(timeValue, headroom), min(strike, 1)
+		normal[n], logRatio[n] = normalTerms(strike, v.x[n], timeValue)
+		n++
+	}
+	v.open = n
+	kernel.Log(v.target[:n], v.target[:n])
+	kernel.Log(scale[:n], scale[:n])
+	kernel.Log(logRatio[:n], logRatio[:n])
+	table := normalTable()
+	for i := range n {
+		v.target[i] -= scale[i]
+		if v.high[i] || v.x[i] > maxNormalDistance {
+			v.sd[i] = tailGuess(v.x[i], v.target[i], v.high[i])
+		} else {
+			v.sd[i] = table.guess(v.x[i], normal[i], logRatio[i])
+		}
+	}
+}
+
+// refine takes one step for each open option, and writes those that it finishes to out.
+func (v *inversion) refine(out []float64) {
+	var distances, near, gap, factor [blockSize]float64
+	n := v.open
+	for i := range n {
+		distances[i] = v.x[i] / v.sd[i]
+		near[i], gap[i] = distances[i]-v.sd[i]/2, v.sd[i]
+		if v.high[i] {
+			near[i], gap[i] = -near[i], 2*distances[i]
+		}
+	}
+	ratio, logFactor := gap[:n], gap[:n]
+	kernel.Mills(ratio, factor[:n], near[:n], gap[:n])
+	for i := range n {
+		if v.high[i] {
+			factor[i] = 2*ratio[i] - factor[i]
+		}
+	}
+	kernel.Log(logFactor, factor[:n])
+
+	v.open = 0
+	for i := range n {
+		miss := logFactor[i] - near[i]*near[i]/2 - logSqrt2Pi - v.target[i]
+		newton := -miss * (factor[i] / v.sd[i])
+		if v.high[i] {
+			newton = -newton
+		}
+		step := householder(newton, miss, distances[i], v.sd[i]/2)
+		sd := v.sd[i] + v.sd[i]*step
+		if math.Abs(step) < finalStep || sd == v.sd[i] {
+			out[v.index[i]] = sd
+			continue
+		}
+		j := v.open
+		v.index[j], v.high[j], v.x[j], v.target[j], v.sd[j] = v.index[i], v.high[i], v.x[i], v.target[i], sd
+		v.open++
+	}
+}
+
+// householder improves Newton's step with the next two derivatives. Both steps are relative to the sd.
+func householder(newton, miss, distance, halfSD float64) float64 {
+	bend := (distance*distance - halfSD*halfSD) * newton
+	second := bend + miss
+	third := bend*bend - (3*distance*distance+halfSD*halfSD)*newton*newton + miss*(3*bend+2*miss)
+	return newton * (1 + second/2) / (1 + second + third*(1.0/6))
 }

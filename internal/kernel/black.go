@@ -1,0 +1,65 @@
+package kernel
+
+import "math"
+
+// Options and Values have the fields of their namesakes in models/black, which documents them.
+type (
+	// Options is the input of the Black kernels.
+	Options struct{ Strike, LogStrike, Sign []float64 }
+	// Values is their output.
+	Values struct{ Price, ByLogForward, ByVariance []float64 }
+)
+
+// Black prices the options on one lognormal.
+func Black(out *Values, o *Options, logForward, variance float64) {
+	forward := math.Exp(logForward)
+	if n := len(o.Strike); useAVX2 && n > 0 {
+		blackAVX2(first(out.Price, n), first(out.ByLogForward, n), first(out.ByVariance, n),
+			&o.Strike[0], first(o.LogStrike, n), first(o.Sign, n), forward, logForward, variance, n)
+		return
+	}
+	for i := range o.Strike {
+		out.Price[i], out.ByLogForward[i], out.ByVariance[i] = o.black(i, forward, logForward, variance)
+	}
+}
+
+// AddBlack adds weight times the results of Black to out.
+func AddBlack(out *Values, o *Options, weight, logForward, variance float64) {
+	forward := math.Exp(logForward)
+	if n := len(o.Strike); useAVX2 && n > 0 {
+		addBlackAVX2(first(out.Price, n), first(out.ByLogForward, n), first(out.ByVariance, n),
+			&o.Strike[0], first(o.LogStrike, n), first(o.Sign, n), forward, logForward, variance, weight, n)
+		return
+	}
+	for i := range o.Strike {
+		price, byLogForward, byVariance := o.black(i, forward, logForward, variance)
+		out.Price[i] += weight * price
+		out.ByLogForward[i] += weight * byLogForward
+		out.ByVariance[i] += weight * byVariance
+	}
+}
+
+// BlackEach is Black with option i's variance being variances[i] + added.
+func BlackEach(out *Values, o *Options, logForward float64, variances []float64, added float64) {
+	forward := math.Exp(logForward)
+	if n := len(o.Strike); useAVX2 && n > 0 {
+		blackEachAVX2(first(out.Price, n), first(out.ByLogForward, n), first(out.ByVariance, n),
+			&o.Strike[0], first(o.LogStrike, n), first(o.Sign, n), forward, logForward, first(variances, n), added, n)
+		return
+	}
+	for i := range o.Strike {
+		out.Price[i], out.ByLogForward[i], out.ByVariance[i] = o.black(i, forward, logForward, variances[i]+added)
+	}
+}
+
+// Mills sets ratio[i] to the Mills ratio M(a) = N(-a)/φ(a) at a[i] >= MillsFloor, and drop[i]
+// to M(a[i]) - M(a[i]+gap[i]), which keeps its relative accuracy however small the gap is.
+func Mills(ratio, drop, a, gap []float64) {
+	if n := len(a); useAVX2 && n > 0 {
+		millsAVX2(first(ratio, n), first(drop, n), &a[0], first(gap, n), n)
+		return
+	}
+	for i := range a {
+		ratio[i], drop[i] = mills(a[i], gap[i])
+	}
+}

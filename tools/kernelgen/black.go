@@ -1,0 +1,178 @@
+package main
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The formulas here are those of internal/kernel/twins.go, which explains them.
+
+// evaluate returns the Mills ratio at a, and its drop from there to b = a + gap.
+func (r rational) evaluate(a, b, gap vector) (ratio, drop vector) {
+	values, slopes := withSlopes(a, b, r.numerator, r.denominator)
+	top, topSlope, bottom, bottomSlope := values[0], slopes[0], values[1], slopes[1]
+	bottomAtB := mulAdd(bottomSlope, gap, bottom)
+	cross := mul(sub(mul(top, bottomSlope), mul(topSlope, bottom)), gap)
+	inverse := div(constant(1), mul(bottom, bottomAtB))
+	return mul(mul(top, bottomAtB), inverse), mul(cross, inverse)
+}
+
+// withSlopes returns each polynomial's value at a and its divided difference between a and b.
+// It interleaves the polynomials, the longest of which comes last.
+func withSlopes(a, b vector, polynomials ...[]float64) (values, slopes []vector) {
+	values, slopes = make([]vector, len(polynomials)), make([]vector, len(polynomials))
+	for power := len(polynomials[len(polynomials)-1]) - 2; power >= 0; power-- {
+		for i, coefficients := range polynomials {
+			switch above := len(coefficients) - 1 - power; above {
+			case 0:
+				continue
+			case 1:
+				values[i], slopes[i] = splat(constant(coefficients[power+1]), a), splat(constant(coefficients[power+1]), a)
+			default:
+				hornerStep(slopes[i], b, values[i])
+			}
+			hornerStep(values[i], a, constant(coefficients[power]))
+		}
+	}
+	return values, slopes
+}
+
+func millsKernel(mills rational) {
+	function("millsAVX2", "ratio, drop, a, gap *float64")
+	ratios, drops, starts, gaps := pointer("ratio"), pointer("drop"), pointer("a"), pointer("gap")
+	elementwise(func(at cursor) {
+		a, gap := at.load(starts), at.load(gaps)
+		ratio, drop := mills.evaluate(a, add(a, gap), gap)
+		at.store(ratios, ratio)
+		at.store(drops, drop)
+	})
+}
+
+// blackWays is the width of the Black kernels' main loop.
+const blackWays = 2 * ways
+
+// blackFormula holds what a Black kernel reads and writes.
+type blackFormula struct {
+	mills                       rational
+	results                     [3]reg.Register
+	strike, logStrike, sign     reg.Register
+	forward, logForward, height vector
+}
+
+func startBlack(name, parameters string, mills rational) blackFormula {
+	function(name, "price, byLogForward, byVariance, strike, logStrike, sign *float64, forward, logForward float64, "+parameters)
+	forward := scalar("forward")
+	return blackFormula{
+		mills:   mills,
+		results: [3]reg.Register{pointer("price"), pointer("byLogForward"), pointer("byVariance")},
+		strike:  pointer("strike"), logStrike: pointer("logStrike"), sign: pointer("sign"),
+		forward: forward, logForward: scalar("logForward"),
+		height: spill(mul(forward, constant(1/(math.Sqrt2*math.SqrtPi)))),
+	}
+}
+
+func (f blackFormula) set(at cursor, result int, v vector) { at.store(f.results[result], v) }
+
+func (f blackFormula) run(spreadAt func(cursor) spread, store func(at cursor, result int, v vector)) {
+	loop(func(at cursor) { f.emit(at, spreadAt, store) }, blackWays, ways)
+	finish()
+}
+
+func blackKernels(mills rational) {
+	formula := startBlack("blackAVX2", "variance float64", mills)
+	formula.run(sharedSpread(), formula.set)
+
+	formula = startBlack("addBlackAVX2", "variance, weight float64", mills)
+	weight := scalar("weight")
+	formula.run(sharedSpread(), func(at cursor, result int, v vector) {
+		hornerStep(v, loaded(weight), at.load(formula.results[result]))
+		formula.set(at, result, v)
+	})
+
+	formula = startBlack("blackEachAVX2", "variances *float64, added float64", mills)
+	variances, added := pointer("variances"), scalar("added")
+	formula.run(func(at cursor) spread { return spreadOf(add(at.load(variances), added)) }, formula.set)
+}
+
+// spread is a standard deviation in the forms that the formula uses.
+type spread struct{ sd, half, inverse, halfInverse vector }
+
+func spreadOf(variance vector) spread {
+	sd := sqrt(least(constant(maxVariance), most(constant(0), variance)))
+	inverse := div(constant(1), most(constant(minSD), sd))
+	return spread{spill(sd), spill(mul(sd, constant(0.5))), spill(inverse), spill(mul(inverse, constant(0.5)))}
+}
+
+func sharedSpread() func(cursor) spread {
+	shared := spreadOf(scalar("variance"))
+	return func(cursor) spread { return shared }
+}
+
+// emit hands the price and its two derivatives to store, as results 0, 1 and 2. Its stages
+// are short and meet on the stack, so that the processor can overlap one pair of ways with the next.
+func (f blackFormula) emit(at cursor, spreadAt func(cursor) spread, store func(at cursor, result int, v vector)) {
+	parts := at.split()
+	states := make([]blackState, len(parts))
+	for i, part := range parts {
+		states[i].spread = spreadAt(part)
+	}
+	for i, part := range parts {
+		states[i].locate(sub(f.logForward, part.load(f.logStrike)))
+	}
+	for i := range parts {
+		states[i].density = spill(f.density(states[i].exponent))
+	}
+	for i := range parts {
+		s := &states[i]
+		ratio, drop := f.mills.evaluate(loaded(s.near), loaded(s.far), s.gap)
+		s.ratio, s.drop = spill(ratio), spill(drop)
+	}
+	for i, part := range parts {
+		f.combine(part, &states[i], store)
+	}
+}
+
+// blackState is what the stages of the formula leave for one another.
+type blackState struct {
+	spread
+	aboveForward, reflected vector // in their sign bits
+	exponent, density       vector
+	near, far, gap          vector
+	ratio, drop             vector
+}
+
+func (s *blackState) locate(logMoneyness vector) {
+	distance := mul(logMoneyness, s.inverse)
+	d1 := add(distance, s.half)
+	s.aboveForward, s.exponent = spill(distance), spill(mul(mul(d1, constant(-0.5)), d1))
+
+	distance = least(constant(maxDistance), abs(distance))
+	near := sub(distance, s.half)
+	reflected := and(less(near, constant(millsFloor)), signBit())
+	s.near, s.far, s.reflected = spill(xor(near, reflected)), spill(add(distance, s.half)), spill(reflected)
+	s.gap = spill(choose(reflected, add(distance, distance), s.sd))
+}
+
+// density returns the forward times the normal density.
+func (f blackFormula) density(exponent vector) vector {
+	rounded, fraction := expParts(exponent)
+	return mul(unless(less(exponent, constant(minExponent)), scale(fraction, rounded)), f.height)
+}
+
+func (f blackFormula) combine(at cursor, s *blackState, store func(at cursor, result int, v vector)) {
+	density, reflected := loaded(s.density), loaded(s.reflected)
+	store(at, 2, mul(density, s.halfInverse))
+	nearTail, between := mul(density, s.ratio), mul(density, s.drop)
+	farTail := sub(nearTail, between)
+
+	strike := at.load(f.strike)
+	timeValue := choose(reflected, sub(least(strike, f.forward), add(nearTail, farTail)), between)
+	sign := at.load(f.sign)
+	store(at, 0, add(timeValue, most(mul(sign, sub(f.forward, strike)), constant(0))))
+
+	tail := choose(s.aboveForward, nearTail, farTail)
+	lower := and(unless(reflected, s.aboveForward), signBit())
+	whole := mulAdd(sign, constant(0.5), xor(lower, constant(0.5)))
+	store(at, 1, sub(mul(whole, f.forward), xor(tail, lower)))
+}

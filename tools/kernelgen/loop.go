@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+	"sync"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// function starts a kernel. Its last parameter is the number of elements, n.
+func function(name, parameters string) {
+	asm.TEXT(name, 0, "func("+parameters+", n int)")
+	asm.Pragma("noescape")
+	frame = stack{}
+}
+
+// stack hands out the current function's stack slots. It aligns them, which Go
+// does not, because a slot that straddles two cache lines is slow to read back.
+type stack struct {
+	base reg.Register
+	used int
+}
+
+var frame stack
+
+func (s *stack) next() operand.Mem {
+	if s.base == nil {
+		s.base = asm.GP64()
+		asm.LEAQ(asm.AllocLocal(32).Offset(31), s.base)
+		asm.ANDQ(operand.I8(-32), s.base)
+	}
+	asm.AllocLocal(32)
+	s.used += 32
+	return operand.Mem{Base: s.base, Disp: s.used - 32}
+}
+
+func pointer(parameter string) reg.Register { return asm.Load(asm.Param(parameter), asm.GP64()) }
+
+// scalar spreads a float64 parameter over the lanes.
+func scalar(parameter string) vector {
+	argument, err := asm.Param(parameter).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	wide := asm.YMM()
+	asm.VBROADCASTSD(argument.Addr, wide)
+	return spill(vector{wide})
+}
+
+// cursor reads and writes the elements that one turn of a loop covers.
+type cursor struct {
+	index reg.Register
+	first int // way
+	ways  int
+	mask  vector // the lanes that exist, in the loop's tail; else nil
+}
+
+func (c cursor) address(base reg.Register, way int) operand.Mem {
+	return operand.Mem{Base: base, Index: c.index, Scale: 8, Disp: 32 * (c.first + way)}
+}
+
+// split returns cursors on parts that are narrow enough for the registers.
+func (c cursor) split() (parts []cursor) {
+	for first := 0; first < c.ways; first += ways {
+		parts = append(parts, cursor{c.index, first, min(ways, c.ways), c.mask})
+	}
+	return parts
+}
+
+func (c cursor) load(base reg.Register) vector {
+	return emit(func(way int, result operand.Op) {
+		if c.mask == nil {
+			asm.VMOVUPD(c.address(base, way), result)
+		} else {
+			asm.VMASKMOVPD(c.address(base, way), inRegister(c.mask[0]), result)
+		}
+	}, make(vector, c.ways))
+}
+
+func (c cursor) store(base reg.Register, v vector) {
+	for way := range c.ways {
+		if c.mask == nil {
+			asm.VMOVUPD(v[way], c.address(base, way))
+		} else {
+			asm.VMASKMOVPD(v[way], inRegister(c.mask[0]), c.address(base, way))
+		}
+	}
+}
+
+var laneNumbers = sync.OnceValue(func() operand.Mem {
+	symbol := asm.GLOBL("laneNumbers", asm.RODATA|asm.NOPTR)
+	for lane := range 4 {
+		asm.DATA(8*lane, operand.U64(lane))
+	}
+	return symbol
+})
+
+// loop emits body over n elements: at each of the widths in turn, in registers, and then one masked
+// register at a time. All get the same arithmetic, so no result depends on its place in the batch.
+func loop(body func(cursor), widths ...int) {
+	index, left := asm.GP64(), asm.Load(asm.Param("n"), asm.GP64())
+	asm.XORQ(index, index)
+	while := func(label string, atLeast, step int, body func()) {
+		asm.Label(label)
+		asm.CMPQ(left, operand.U8(atLeast))
+		asm.JL(operand.LabelRef(label + "Done"))
+		body()
+		asm.ADDQ(operand.U8(step), index)
+		asm.SUBQ(operand.U8(step), left)
+		asm.JMP(operand.LabelRef(label))
+		asm.Label(label + "Done")
+	}
+	for _, width := range widths {
+		while(fmt.Sprint("by", 4*width), 4*width, 4*width, func() { body(cursor{index: index, ways: width}) })
+	}
+	while("tail", 1, 4, func() {
+		mask := asm.YMM()
+		asm.VMOVQ(left, mask.AsX())
+		asm.VPBROADCASTQ(mask.AsX(), mask)
+		asm.VPCMPGTQ(laneNumbers(), mask, mask)
+		body(cursor{index: index, ways: 1, mask: spill(vector{mask})})
+	})
+}
+
+func finish() {
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+// elementwise emits the whole body of a kernel that treats each element alone.
+func elementwise(body func(cursor)) {
+	loop(body, ways)
+	finish()
+}
