@@ -1,0 +1,144 @@
+package protocol
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/models/mixture"
+	"github.com/eventvol/eventvol/models/ssvi"
+)
+
+// The bases: the families of no-event surface.
+const (
+	Poly   = "poly"
+	SSVI   = "ssvi"
+	Scaled = "scaled"
+)
+
+// Bases returns the names that Options.Base takes, the default first.
+func Bases() []string { return []string{Poly, SSVI, Scaled} }
+
+// BaseName returns the base that options select.
+func BaseName(options calib.Options) string { return cmp.Or(options.Base, Poly) }
+
+// CheckBase refuses a name that is neither empty nor a base's.
+func CheckBase(name string) error {
+	if name == "" || slices.Contains(Bases(), name) {
+		return nil
+	}
+	return fault.New(fault.Invalid, "UNKNOWN_BASE", "there is no base %q", name).
+		In("options.base").Fix("choose from %s", strings.Join(Bases(), ", "))
+}
+
+// Base is a fitted no-event surface. Exactly one of its families is set.
+type Base struct {
+	Poly   *PolySurface   `json:"poly,omitempty"`
+	SSVI   *ssvi.Surface  `json:"ssvi,omitempty"`
+	Scaled *ScaledSurface `json:"scaled,omitempty"`
+
+	Loss  float64      `json:"loss"`
+	Steps int          `json:"steps"`
+	Notes []calib.Note `json:"notes,omitempty"`
+}
+
+// Stage is where every model of the jump starts: a base fitted to the
+// non-spanning quotes alone, and the spanning training quotes priced on it.
+type Stage struct {
+	Base        *Base
+	NonSpanning []calib.Quote
+	Book        *Book
+
+	target   []market.Event
+	expiries []market.Date
+}
+
+// NewStage fits the sample's base, once however many models ask.
+func NewStage(ctx context.Context, sample *calib.Sample) (*Stage, error) {
+	name := BaseName(sample.Options)
+	return calib.Shared(sample, "protocol/stage/"+name, func() (*Stage, error) {
+		nonSpanning, spanning, err := sample.Window()
+		if err != nil {
+			return nil, err
+		}
+		base, err := fitBase(ctx, sample, nonSpanning)
+		if err != nil {
+			return nil, err
+		}
+		stage := &Stage{Base: base, NonSpanning: nonSpanning, Book: base.book(sample.Frame, spanning), target: sample.TargetGroup()}
+		for _, run := range calib.ByExpiry(spanning) {
+			stage.expiries = append(stage.expiries, run[0].Expiry)
+		}
+		return stage, nil
+	})
+}
+
+func fitBase(ctx context.Context, sample *calib.Sample, quotes []calib.Quote) (*Base, error) {
+	switch name := BaseName(sample.Options); name {
+	case Poly:
+		return fitPoly(ctx, sample, quotes)
+	case SSVI:
+		return fitSSVI(ctx, sample.Frame, quotes)
+	case Scaled:
+		return fitScaled(ctx, sample.Frame, quotes)
+	default:
+		return nil, CheckBase(name)
+	}
+}
+
+// book prices quotes on the base.
+func (b *Base) book(frame *calib.Frame, quotes []calib.Quote) *Book {
+	book := newBook(frame, quotes)
+	for i := range book.Sections {
+		section := &book.Sections[i]
+		section.Variances, section.Law = b.noEvent(calib.Moment{}, section.Moment, book.Options.LogStrike[section.Start:section.End])
+	}
+	return book
+}
+
+// noEvent returns the return between two moments: a variance for each log-moneyness, or else a law.
+func (b *Base) noEvent(from, to calib.Moment, k []float64) ([]float64, mixture.Law) {
+	if b.Scaled != nil {
+		return nil, b.Scaled.law(from.Business, to.Business)
+	}
+	variances, years := make([]float64, len(k)), publishedYears(to)
+	if to.Business <= from.Business {
+		return variances, nil
+	}
+	if b.Poly != nil {
+		b.Poly.variances(variances, k, years)
+	} else {
+		slice := b.SSVI.At(years)
+		for i := range k {
+			variances[i] = slice.Variance(k[i])
+		}
+	}
+	// Whole days cannot tell one hour from the next, so variance runs off in business time.
+	for i := range variances {
+		variances[i] *= 1 - from.Business/to.Business
+	}
+	return variances, nil
+}
+
+func (b *Base) parameters() []calib.Parameter {
+	switch {
+	case b.Poly != nil:
+		return b.Poly.parameters()
+	case b.SSVI != nil:
+		return ssviParameters(b.SSVI)
+	}
+	return b.Scaled.parameters()
+}
+
+// publishedYears is the published clock, whole calendar days over 365. That
+// leaves no time on the day of expiry, which therefore takes business time.
+func publishedYears(m calib.Moment) float64 {
+	if m.Days == 0 {
+		return m.Business / market.BusinessDaysPerYear
+	}
+	return float64(m.Days) / 365
+}

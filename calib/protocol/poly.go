@@ -1,0 +1,164 @@
+package protocol
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/kernel"
+	"github.com/eventvol/eventvol/internal/lsq"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/models/black"
+	"github.com/eventvol/eventvol/models/poly"
+)
+
+// PolySurface is the published polynomial, with the maturities between which it is used as it stands.
+type PolySurface struct {
+	Coefficients poly.Surface `json:"coefficients"`
+	FirstYears   float64      `json:"first_years"`  // of the first expiry fitted
+	LastYears    float64      `json:"last_years"`   // of the last expiry fitted
+	WindowYears  float64      `json:"window_years"` // of the event window's end
+}
+
+// variances follows the polynomial through the event window. Beyond it the
+// polynomial runs to its clips, so further time takes the smile of the last
+// expiry fitted, and all strikes keep their distance in standard deviations.
+func (s *PolySurface) variances(out, k []float64, years float64) {
+	clear(out)
+	within := min(max(years, s.FirstYears), s.WindowYears)
+	s.addStretched(out, k, years, within, min(years, within))
+	if years > within {
+		s.addStretched(out, k, years, s.LastYears, years-within)
+	}
+}
+
+// addStretched adds, for a span of time, the variance rate of the smile at
+// maturity source, stretched to maturity years.
+func (s *PolySurface) addStretched(out, k []float64, years, source, span float64) {
+	smile := make([]float64, len(k))
+	kernel.Axpy(smile, math.Sqrt(source/years), k)
+	s.Coefficients.Variances(smile, nil, smile, source)
+	kernel.Axpy(out, span/source, smile)
+}
+
+func (s *PolySurface) parameters() []calib.Parameter {
+	parameters := make([]calib.Parameter, poly.Terms)
+	for i, value := range s.Coefficients {
+		parameters[i] = calib.Parameter{Name: fmt.Sprint("beta", i), Value: value}
+	}
+	return parameters
+}
+
+func fitPoly(ctx context.Context, sample *calib.Sample, quotes []calib.Quote) (*Base, error) {
+	problem := newPolyProblem(newBook(sample.Frame, quotes))
+	surface := &PolySurface{FirstYears: problem.years[0], LastYears: slices.Max(problem.years)}
+	rules := cmp.Or(sample.Options.Rules, new(calib.PaperRules()))
+	windowEnd := int(sample.Target.Date()-market.DateOf(sample.Time)) + rules.MaxDaysAfterEvent
+	surface.WindowYears = max(publishedYears(calib.Moment{Days: windowEnd}), surface.LastYears)
+
+	if err := problem.start(ctx, surface.Coefficients[:], quotes); err != nil {
+		return nil, err
+	}
+	result, err := minimize(ctx, lsq.Solver{Damping: polyDamping, Tolerance: polyTolerance}, problem, surface.Coefficients[:], lsq.Bounds{})
+	if err != nil {
+		return nil, err
+	}
+	base := &Base{Poly: surface, Loss: result.Loss, Steps: result.Steps}
+	if maturities := len(slices.Compact(slices.Clone(problem.years))); maturities < poly.MaturityTerms {
+		base.Notes = []calib.Note{{Reason: "UNIDENTIFIED_IN_MATURITY", Text: fmt.Sprintf(
+			"the poly base is unidentified in maturity: it needs %d expiries and has %d, so its penalty, not the quotes, carries it to other dates",
+			poly.MaturityTerms, maturities)}}
+	}
+	return base, nil
+}
+
+const polyDamping, polyTolerance = 1e-13, 1e-7
+
+type polyProblem struct {
+	book  *Book
+	loss  lsq.Huber
+	years []float64   // of each section
+	basis [][]float64 // a column for each term
+
+	variances, byLogRate []float64
+	values               black.Values
+	columns              [][]float64
+}
+
+func newPolyProblem(book *Book) *polyProblem {
+	n := book.Len()
+	p := &polyProblem{
+		book: book, loss: book.Loss(), basis: lsq.Columns(poly.Terms, n), columns: lsq.Columns(poly.Terms, n),
+		variances: make([]float64, n), byLogRate: make([]float64, n), values: black.NewValues(n),
+	}
+	for _, section := range book.Sections {
+		years := publishedYears(section.Moment)
+		p.years = append(p.years, years)
+		for i := section.Start; i < section.End; i++ {
+			for term, value := range poly.Basis(book.Options.LogStrike[i], years) {
+				p.basis[term][i] = value
+			}
+		}
+	}
+	return p
+}
+
+// start regresses the quotes' log variance rates on the basis, each in units of
+// the loss's scale. That is the loss itself, were prices linear in the log rate.
+func (p *polyProblem) start(ctx context.Context, x []float64, quotes []calib.Quote) error {
+	n := len(quotes)
+	regression := &ridgeRegression{basis: p.basis, fitted: make([]float64, n), loss: p.book.Loss()}
+	regression.loss.Target, regression.loss.InverseScale = make([]float64, n), make([]float64, n)
+	for j, section := range p.book.Sections {
+		for i := section.Start; i < section.End; i++ {
+			p.variances[i] = quotes[i].ImpliedSD * quotes[i].ImpliedSD
+			regression.loss.Target[i] = p.variances[i] / p.years[j]
+		}
+	}
+	kernel.Log(regression.loss.Target, regression.loss.Target)
+	black.ValueEach(p.values, p.book.Options, 0, p.variances, 0)
+	for i := range n {
+		regression.loss.InverseScale[i] = p.book.InverseScale[i] * p.values.ByVariance[i] * p.variances[i]
+	}
+	_, err := minimize(ctx, lsq.Solver{Damping: polyDamping, MaxSteps: 3}, regression, x, lsq.Bounds{})
+	return err
+}
+
+func (p *polyProblem) Loss(x []float64) float64 {
+	for j, s := range p.book.Sections {
+		(*poly.Surface)(x).Variances(p.variances[s.Start:s.End], p.byLogRate[s.Start:s.End], p.book.Options.LogStrike[s.Start:s.End], p.years[j])
+	}
+	black.ValueEach(p.values, p.book.Options, 0, p.variances, 0)
+	return p.loss.Loss(p.values.Price) + surfaceRidge*kernel.Dot(x, x)
+}
+
+func (p *polyProblem) Linearize(x []float64, model *lsq.Quadratic) {
+	kernel.Mul(p.columns[0], p.values.ByVariance, p.byLogRate)
+	for term := 1; term < poly.Terms; term++ {
+		kernel.Mul(p.columns[term], p.columns[0], p.basis[term])
+	}
+	p.loss.Linearize(model, p.columns)
+	addRidge(model, surfaceRidge, x)
+}
+
+type ridgeRegression struct {
+	basis  [][]float64
+	loss   lsq.Huber
+	fitted []float64
+}
+
+func (r *ridgeRegression) Loss(x []float64) float64 {
+	clear(r.fitted)
+	for term, column := range r.basis {
+		kernel.Axpy(r.fitted, x[term], column)
+	}
+	return r.loss.Loss(r.fitted) + surfaceRidge*kernel.Dot(x, x)
+}
+
+func (r *ridgeRegression) Linearize(x []float64, model *lsq.Quadratic) {
+	r.loss.Linearize(model, r.basis)
+	addRidge(model, surfaceRidge, x)
+}

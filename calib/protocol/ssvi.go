@@ -1,0 +1,78 @@
+package protocol
+
+import (
+	"context"
+	"math"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/kernel"
+	"github.com/eventvol/eventvol/internal/lsq"
+	"github.com/eventvol/eventvol/models/black"
+	"github.com/eventvol/eventvol/models/ssvi"
+)
+
+func fitSSVI(ctx context.Context, frame *calib.Frame, quotes []calib.Quote) (*Base, error) {
+	book := newBook(frame, quotes)
+	last := book.Sections[len(book.Sections)-1]
+	x := []float64{atTheMoneySD(quotes[last.Start:]) / math.Sqrt(publishedYears(last.Moment)), -0.5, 0.7, ssvi.MaxPower}
+	bounds := lsq.Bounds{Lower: []float64{0.01, -0.999, 0.001, 0.01}, Upper: []float64{5, 0.999, 1, ssvi.MaxPower}}
+	if last.Moment.Days == book.Sections[0].Moment.Days {
+		bounds.Lower[3] = ssvi.MaxPower // one maturity cannot tell the power from eta
+	}
+	result, err := minimize(ctx, lsq.Solver{}, newSSVIProblem(book), x, bounds)
+	if err != nil {
+		return nil, err
+	}
+	return &Base{SSVI: new(ssviAt(x)), Loss: result.Loss, Steps: result.Steps}, nil
+}
+
+// ssviAt reads eta as a share of its limit, so that bounds alone rule out arbitrage.
+func ssviAt(x []float64) ssvi.Surface {
+	return ssvi.Surface{Vol: x[0], Rho: x[1], Eta: x[2] * ssvi.MaxEta(x[1]), Power: x[3]}
+}
+
+func ssviParameters(s *ssvi.Surface) []calib.Parameter {
+	return []calib.Parameter{{Name: "vol", Value: s.Vol}, {Name: "rho", Value: s.Rho}, {Name: "eta", Value: s.Eta}, {Name: "power", Value: s.Power}}
+}
+
+type ssviProblem struct {
+	book      *Book
+	loss      lsq.Huber
+	variances []float64
+	values    black.Values
+	columns   [][]float64
+}
+
+func newSSVIProblem(book *Book) *ssviProblem {
+	n := book.Len()
+	return &ssviProblem{book, book.Loss(), make([]float64, n), black.NewValues(n), lsq.Columns(4, n)}
+}
+
+func (p *ssviProblem) Loss(x []float64) float64 {
+	for _, section := range p.book.Sections {
+		slice := ssviAt(x).At(publishedYears(section.Moment))
+		for i := section.Start; i < section.End; i++ {
+			p.variances[i] = slice.Variance(p.book.Options.LogStrike[i])
+		}
+	}
+	black.ValueEach(p.values, p.book.Options, 0, p.variances, 0)
+	return p.loss.Loss(p.values.Price) + surfaceRidge*kernel.Dot(x, x)
+}
+
+func (p *ssviProblem) Linearize(x []float64, model *lsq.Quadratic) {
+	surface := ssviAt(x)
+	maxEta := ssvi.MaxEta(surface.Rho)
+	etaByRho := -math.Copysign(surface.Eta*maxEta/2, surface.Rho)
+	for _, section := range p.book.Sections {
+		slice := surface.At(publishedYears(section.Moment))
+		for i := section.Start; i < section.End; i++ {
+			by, byVariance := slice.Gradient(p.book.Options.LogStrike[i]), p.values.ByVariance[i]
+			p.columns[0][i] = byVariance * by.Vol
+			p.columns[1][i] = byVariance * (by.Rho + by.Eta*etaByRho)
+			p.columns[2][i] = byVariance * by.Eta * maxEta
+			p.columns[3][i] = byVariance * by.Power
+		}
+	}
+	p.loss.Linearize(model, p.columns)
+	addRidge(model, surfaceRidge, x)
+}
