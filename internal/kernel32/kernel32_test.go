@@ -1,0 +1,151 @@
+package kernel32
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func eachSet(t *testing.T, test func(*testing.T, kernels)) {
+	t.Run("plain", func(t *testing.T) { test(t, plain) })
+	t.Run("fastest", func(t *testing.T) { test(t, fastest()) })
+}
+
+func random(rng *rand.Rand, rows, cols int) Matrix {
+	m := NewMatrix(rows, cols)
+	for i := range m.Data {
+		m.Data[i] = float32(rng.NormFloat64())
+	}
+	return m
+}
+
+// eachShape covers every remainder of the blocks that the assembly works in.
+func eachShape(test func(rng *rand.Rand, left, right, cols int)) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for left := 1; left <= 9; left++ {
+		for right := 1; right <= 9; right++ {
+			test(rng, left, right, Lanes*(1+rng.IntN(3)))
+		}
+	}
+}
+
+func near(got float32, want, tolerance float64) bool { return math.Abs(float64(got)-want) <= tolerance }
+
+func TestAffine(t *testing.T) {
+	eachSet(t, func(t *testing.T, k kernels) {
+		eachShape(func(rng *rand.Rand, outputs, inputs, cols int) {
+			in, out := random(rng, inputs, cols), random(rng, outputs, cols)
+			weights, bias := Weights{random(rng, 1, outputs*inputs).Data, 1, outputs}, random(rng, 1, outputs).Data
+			if rng.IntN(2) == 0 {
+				weights.ByOutput, weights.ByInput, bias = inputs, 1, nil
+			}
+			k.affine(out, in, weights, bias)
+			for at, got := range out.Data {
+				i, j, want := at/cols, at%cols, 0.0
+				if bias != nil {
+					want = float64(bias[i])
+				}
+				for input := range inputs {
+					want += float64(weights.Data[i*weights.ByOutput+input*weights.ByInput]) * float64(in.Row(input)[j])
+				}
+				if !near(got, want, 1e-5) {
+					t.Fatalf("%d outputs, %d inputs, %d columns: out[%d][%d] = %g, want %g", outputs, inputs, cols, i, j, got, want)
+				}
+			}
+		})
+	})
+}
+
+func TestAddDots(t *testing.T) {
+	eachSet(t, func(t *testing.T, k kernels) {
+		eachShape(func(rng *rand.Rand, left, right, cols int) {
+			a, b, before := random(rng, left, cols), random(rng, right, cols), random(rng, 1, left*right+4).Data
+			sums := slices.Clone(before)
+			k.addDots(sums, a, b)
+			for at, got := range sums {
+				want := float64(before[at])
+				for j := 0; j < cols && at < left*right; j++ {
+					want += float64(a.Row(at / right)[j]) * float64(b.Row(at % right)[j])
+				}
+				if !near(got, want, 1e-4) {
+					t.Fatalf("%d by %d rows, %d columns: sums[%d] = %g, want %g", left, right, cols, at, got, want)
+				}
+			}
+		})
+	})
+}
+
+func TestColumnProducts(t *testing.T) {
+	eachSet(t, func(t *testing.T, k kernels) {
+		eachShape(func(rng *rand.Rand, rows, _, cols int) {
+			in, out, factors := random(rng, rows, cols), random(rng, rows, cols), random(rng, 2, cols)
+			k.scaleColumns(out, in, factors.Row(0))
+			k.addScaledColumns(out, in, factors.Row(1))
+			for at, got := range out.Data {
+				want := float64(in.Data[at]) * float64(factors.Row(0)[at%cols]+factors.Row(1)[at%cols])
+				if !near(got, want, 1e-5) {
+					t.Fatalf("%d by %d: out[%d] = %g, want %g", rows, cols, at, got, want)
+				}
+			}
+		})
+	})
+}
+
+func TestElementaryFunctions(t *testing.T) {
+	x := make([]float32, 1024*Lanes)
+	for i := range x {
+		x[i] = float32(math.Sinh(float64(i-len(x)/2) / 3000))
+	}
+	x[0], x[1] = float32(math.Inf(-1)), float32(math.Inf(1))
+	eachSet(t, func(t *testing.T, k kernels) {
+		tanh, exp, slope := make([]float32, len(x)), make([]float32, len(x)), slices.Repeat([]float32{2}, len(x))
+		k.tanh(tanh, x)
+		k.exp(exp, x)
+		k.tanhBackward(slope, tanh)
+		for i, v := range x {
+			want := math.Tanh(float64(v))
+			if !near(tanh[i], want, 2e-6*math.Abs(want)) || math.Abs(float64(tanh[i])) > 1 {
+				t.Fatalf("tanh(%g) = %g, want %g", v, tanh[i], want)
+			}
+			if want := 2 * (1 - want*want); !near(slope[i], want, 1e-5) {
+				t.Fatalf("twice the slope of tanh at %g = %g, want %g", v, slope[i], want)
+			}
+			if want := math.Exp(min(max(float64(v), -80), 80)); !near(exp[i], want, 4e-7*want) {
+				t.Fatalf("exp(%g) = %g, want %g", v, exp[i], want)
+			}
+		}
+	})
+}
+
+func TestNaNPassesThrough(t *testing.T) {
+	eachSet(t, func(t *testing.T, k kernels) {
+		for name, apply := range map[string]func(out, x []float32){"tanh": k.tanh, "exp": k.exp} {
+			x := slices.Repeat([]float32{float32(math.NaN())}, Lanes)
+			if apply(x, x); !math.IsNaN(float64(x[0])) {
+				t.Errorf("%s(NaN) = %g", name, x[0])
+			}
+		}
+	})
+}
+
+func BenchmarkKernels(b *testing.B) {
+	const width, batch = 16, 128
+	rng := rand.New(rand.NewPCG(1, 2))
+	in, out, weights := random(rng, width, batch), random(rng, width, batch), random(rng, 1, width*width).Data
+	for _, kernel := range []struct {
+		name string
+		run  func()
+	}{
+		{"Affine", func() { Affine(out, in, Weights{weights, 1, width}, nil) }},
+		{"AddDots", func() { AddDots(weights, in, out) }},
+		{"Tanh", func() { Tanh(out.Data, in.Data) }},
+		{"Exp", func() { Exp(out.Data, in.Data) }},
+	} {
+		b.Run(kernel.name, func(b *testing.B) {
+			for b.Loop() {
+				kernel.run()
+			}
+		})
+	}
+}
