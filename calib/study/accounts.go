@@ -1,0 +1,107 @@
+package study
+
+import (
+	"slices"
+
+	"github.com/eventvol/eventvol/calib/report"
+)
+
+var (
+	dateColumn   = report.Label("date", "Date")
+	reasonColumn = report.Label("reason", "Reason")
+	causeColumn  = report.Label("cause", "Cause")
+)
+
+// accounts lists every event, and everything that was left out or failed.
+func (w *writer) accounts() {
+	leftOut := &report.Table{Key: "left_out", Title: "Events left out", Columns: []report.Column{kindColumn, dateColumn, reasonColumn, causeColumn}}
+	for _, event := range w.LeftOut {
+		leftOut.Add(event.Kind, event.Date(), event.Why.Reason, event.Why.Cause)
+	}
+	const shortList = 12
+	leftOut.Detail = len(leftOut.Rows) > shortList
+	unread := &report.Table{Key: "unread", Title: "Snapshots that gave no day-by-day reading", Columns: []report.Column{snapshotColumn, reasonColumn, causeColumn}}
+	for _, day := range w.days {
+		if day.Failure != nil {
+			unread.Add(day.Snapshot.Name, day.Failure.Reason, day.Failure.Cause)
+		}
+	}
+	unread.Detail = len(unread.Rows) > shortList
+	w.Report.Add("Which events went in?",
+		report.Prose("Unless an index pairs it with a file, each event uses the nearest earlier day that follows the previous release and has enough quotes "+
+			"on both sides of the event. Events that share a day are left out, since no expiry can tell them apart."),
+		w.eventTable().Block(), leftOut.Block(), unread.Block(), w.remarks().Block(), w.fitTable().Block())
+}
+
+func (w *writer) eventTable() *report.Table {
+	whole := report.Fixed(0)
+	table := &report.Table{Key: "events", Title: "Events studied", Detail: true, Columns: []report.Column{
+		kindColumn, dateColumn, snapshotColumn, report.Figure("non_spanning_expiries", "Expiries before", whole),
+		report.Figure("non_spanning", "Non-spanning", whole), report.Figure("training", "Training", whole), report.Figure("held_out", "Held out", whole),
+	}}
+	for _, e := range w.Events {
+		table.Add(e.Kind, e.Date(), e.Snapshot.Name, e.Quotes.NonSpanningExpiries, e.Quotes.NonSpanning, e.Quotes.Training, e.Quotes.HeldOut)
+	}
+	return table
+}
+
+func (w *writer) fitTable() *report.Table {
+	table := &report.Table{Key: "fits", Title: "Every model on every event", Detail: true, Columns: []report.Column{
+		dateColumn, kindColumn, modelColumn, report.Figure("sd", "Jump", jumpFormat),
+	}}
+	for _, m := range metrics {
+		table.Columns = append(table.Columns, report.Figure(m.Key, m.Title, m.Format))
+	}
+	for _, e := range w.Events {
+		for _, fitted := range e.Models {
+			if fitted.HeldOut == nil {
+				continue
+			}
+			var sd any
+			if fitted.Jump != nil {
+				sd = fitted.Jump.SD
+			}
+			table.Add(append([]any{e.Date(), e.Kind, fitted.Name, sd}, metricCells(*fitted.HeldOut)...)...)
+		}
+	}
+	return table
+}
+
+// remarks counts the fits' failures and notes by model and reason, with the first of each as an example.
+func (w *writer) remarks() *report.Table {
+	type remark struct {
+		reason, example string
+		count           int
+	}
+	table := &report.Table{Key: "remarks", Title: "Fits that failed or came with a note", Detail: true, Columns: []report.Column{
+		modelColumn, eventsColumn, reasonColumn, report.Label("example", "For example"),
+	}}
+	for _, v := range w.variants {
+		var remarks []remark
+		count := func(reason, text string) {
+			i := slices.IndexFunc(remarks, func(r remark) bool { return r.reason == reason })
+			if i < 0 {
+				i, remarks = len(remarks), append(remarks, remark{reason: reason, example: text})
+			}
+			remarks[i].count++
+		}
+		failed := 0
+		for _, e := range w.Events {
+			fitted := e.fitted(v.name)
+			for _, note := range fitted.Notes {
+				count(note.Reason, note.Text)
+			}
+			if fitted.Failure != nil {
+				count(fitted.Failure.Reason, "Failed: "+fitted.Failure.Error())
+				failed++
+			}
+		}
+		for _, r := range remarks {
+			table.Add(v.name, r.count, r.reason, r.example)
+		}
+		if failed > 0 && v.scheme == leaveOneOut {
+			w.Report.Find("%s could not be fitted to %d of the events, so its errors cover fewer quotes than the others'.", v.name, failed)
+		}
+	}
+	return table
+}

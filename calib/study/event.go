@@ -1,0 +1,151 @@
+package study
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/internal/stats"
+	"github.com/eventvol/eventvol/market"
+)
+
+// nearTheMoney is the log-moneyness within which a call and a put count as an at-the-money pair.
+const nearTheMoney = 0.01
+
+// eventPart is what the study keeps of one event: a small fraction of its snapshot.
+type eventPart struct {
+	Event   Event             `json:"event"`
+	LeftOut *fault.Error      `json:"left_out,omitempty"`
+	Rows    []calib.Row       `json:"rows,omitempty"`   // the held-out quotes, which all variants share
+	Prices  map[string]prices `json:"prices,omitempty"` // by variant
+}
+
+// prices are one variant's columns of the shared rows.
+type prices struct {
+	Price []float64 `json:"price"`
+	IV    []float64 `json:"iv"`
+}
+
+// rows returns a variant's held-out rows, or nil if it did not run.
+func (p *eventPart) rows(name string) []calib.Row {
+	columns, ok := p.Prices[name]
+	if !ok {
+		return nil
+	}
+	rows := slices.Clone(p.Rows)
+	for i := range rows {
+		rows[i].Price, rows[i].IV = columns.Price[i], columns.IV[i]
+	}
+	return rows
+}
+
+// fitEvent takes the nearest snapshot that meets the sample rules, and fits the variants that need no other event.
+func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
+	part := &eventPart{Event: Event{Event: c.event, MadeUp: madeUp(c.event)}}
+	if len(c.candidates) == 0 {
+		part.LeftOut = fault.New(fault.Precondition, "NO_SNAPSHOT", "no snapshot falls between the event before it and its own day")
+	}
+	for _, source := range c.candidates {
+		snapshot, err := s.load(ctx, source.ID)
+		if err != nil {
+			return nil, err
+		}
+		problem, err := calib.Prepare(s.request(snapshot, c.event, ""))
+		if err == nil {
+			_, _, err = problem.Window()
+		}
+		if err == nil {
+			part.LeftOut, part.Event.Snapshot, part.Event.Quotes = nil, source, describeQuotes(problem)
+			return part, s.fitVariants(ctx, part, snapshot, problem)
+		}
+		// The reason kept is the furthest snapshot's, which had the best chance of an expiry before the event.
+		if part.LeftOut, err = triage(ctx, err); err != nil {
+			return nil, err
+		}
+	}
+	return part, nil
+}
+
+func (s *study) fitVariants(ctx context.Context, part *eventPart, snapshot market.Snapshot, main *calib.Problem) (err error) {
+	problems := map[string]*calib.Problem{"": main, s.mainBase(): main}
+	for _, v := range s.variants {
+		if problems[v.base] == nil {
+			if problems[v.base], err = calib.Prepare(s.request(snapshot, part.Event.Event, v.base)); err != nil {
+				return err
+			}
+		}
+		if v.learns() {
+			continue
+		}
+		if err := part.run(ctx, problems[v.base], v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run fits one variant and records its prices, or why it has none.
+func (p *eventPart) run(ctx context.Context, problem *calib.Problem, v variant) error {
+	result, err := problem.Run(ctx, v.model, calib.RunOptions{})
+	if err != nil {
+		return p.recordFailure(ctx, v, err)
+	}
+	p.Event.Models = append(p.Event.Models, Fitted{Name: v.name, HeldOut: result.HeldOut, Jump: targetJump(result.Summary), Notes: result.Summary.Notes})
+	if p.Event.MadeUp {
+		return nil
+	}
+	var columns prices
+	p.Rows = result.WindowRows()
+	for _, row := range p.Rows {
+		columns.Price, columns.IV = append(columns.Price, row.Price), append(columns.IV, row.IV)
+	}
+	if p.Prices == nil {
+		p.Prices = map[string]prices{}
+	}
+	p.Prices[v.name] = columns
+	return nil
+}
+
+func (p *eventPart) recordFailure(ctx context.Context, v variant, cause error) error {
+	failure, err := triage(ctx, cause)
+	p.Event.Models = append(p.Event.Models, Fitted{Name: v.name, Failure: failure})
+	return err
+}
+
+func targetJump(summary calib.Summary) *Jump {
+	i := slices.IndexFunc(summary.Jumps, func(j calib.Jump) bool { return j.Target })
+	if i < 0 || summary.Jumps[i].Status == calib.Unidentified {
+		return nil
+	}
+	return new(describeJump(summary.Jumps[i]))
+}
+
+func describeJump(jump calib.Jump) Jump {
+	described := Jump{SD: jump.Law.Moments().SD, SDLow: jump.SDLow, SDHigh: jump.SDHigh, ExpectedMove: jump.Law.ExpectedMove(), AtBound: jump.AtBound}
+	if jump.Status != calib.Estimated {
+		described.Significant = new(jump.Status == calib.Significant)
+	}
+	return described
+}
+
+func describeQuotes(problem *calib.Problem) Quotes {
+	counts := problem.Screening
+	quotes := Quotes{NonSpanning: counts.NonSpanning, Training: counts.Training, HeldOut: counts.HeldOut}
+	var spreads []float64
+	for _, run := range calib.ByExpiry(calib.WithRole(problem.Quotes, calib.NonSpanning, calib.Spanning)) {
+		near := map[market.Right]bool{}
+		for _, q := range run {
+			spreads = append(spreads, q.Spread()/q.Mid())
+			near[q.Right] = near[q.Right] || math.Abs(q.LogMoneyness) <= nearTheMoney
+		}
+		if run[0].Role == calib.NonSpanning {
+			quotes.NonSpanningExpiries++
+		} else if near[market.Call] && near[market.Put] {
+			quotes.AtTheMoneyPair = true
+		}
+	}
+	quotes.RelativeSpread = stats.Median(spreads)
+	return quotes
+}

@@ -1,0 +1,142 @@
+package study
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/catalog"
+	"github.com/eventvol/eventvol/calib/panel"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/models/black"
+)
+
+// trackedDays is how many calendar days before an event its history starts.
+const trackedDays = 21
+
+var straddle = black.Options{}.Append(1, 1).Append(1, -1)
+
+// History is what the market model made of an event on each day before it.
+// Events of one trading day share a History, since no expiry separates them.
+type History struct {
+	Name     string      `json:"name"` // the kinds, as in CPI+FOMC
+	Date     market.Date `json:"date"` // the first trading day whose close follows the event
+	Readings []Reading   `json:"readings"`
+	Realised *float64    `json:"realised,omitempty"` // the index's return to that close from the one before
+}
+
+// Reading is one snapshot's view of an event. Its moves are expected absolute returns.
+type Reading struct {
+	Time time.Time `json:"time"`
+	Jump
+	DayMove      float64 `json:"day_move"`       // over the event's whole trading day
+	QuietDayMove float64 `json:"quiet_day_move"` // the same without the jump
+}
+
+// movesPart is one snapshot's histories, of one reading each.
+type movesPart struct {
+	Snapshot  panel.Source `json:"snapshot"`
+	Histories []History    `json:"histories,omitempty"`
+	Failure   *fault.Error `json:"failure,omitempty"`
+}
+
+// daysToTrack returns the snapshots to read moves from: none, unless the market model or closes ask for them.
+func (s *study) daysToTrack() []panel.Source {
+	if len(s.Options.Closes) == 0 && !slices.ContainsFunc(s.variants, func(v variant) bool { return v.name == marketModel }) {
+		return nil
+	}
+	return panel.LastOfEachDay(s.Snapshots)
+}
+
+func (s *study) trackMoves(ctx context.Context, source panel.Source) (*movesPart, error) {
+	model, err := catalog.Find(marketModel)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := s.load(ctx, source.ID)
+	if err != nil {
+		return nil, err
+	}
+	request := s.request(snapshot, market.Event{}, "")
+	request.Options.NoHoldOut, request.Options.HeldOut = true, nil
+	var result *calib.Result
+	problem, err := calib.Prepare(request)
+	if err == nil {
+		result, err = problem.Run(ctx, model, calib.RunOptions{})
+	}
+	part := &movesPart{Snapshot: source}
+	if err != nil {
+		part.Failure, err = triage(ctx, err)
+		return part, err
+	}
+	for i, jump := range result.Summary.Jumps {
+		date := s.closingDay(jump.Events[0])
+		oneDay := date == s.closingDay(jump.Events[len(jump.Events)-1])
+		if jump.Status != calib.Unidentified && oneDay && date-market.DateOf(source.Time) <= trackedDays {
+			part.Histories = append(part.Histories, History{Name: kinds(jump.Events), Date: date, Readings: []Reading{read(result, i, date)}})
+		}
+	}
+	return part, nil
+}
+
+func (s *study) closingDay(event market.Event) market.Date {
+	day := s.Exchange.Next(event.Date() - 1)
+	if event.Time.After(s.Exchange.Close(day)) {
+		return s.Exchange.Next(day)
+	}
+	return day
+}
+
+func kinds(events []market.Event) string {
+	names := make([]string, len(events))
+	for i, event := range events {
+		names[i] = event.Kind
+	}
+	return strings.Join(names, "+")
+}
+
+// read prices a straddle over the event's trading day, which is what a close-to-close return can be held against.
+func read(result *calib.Result, jump int, date market.Date) Reading {
+	frame, jumps := result.Frame, result.Summary.Jumps
+	horizon := calib.Horizon{To: frame.Moment(frame.Exchange.Close(date))}
+	if eve := frame.Exchange.Close(frame.Exchange.Previous(date)); eve.After(frame.Time) {
+		horizon.From = frame.Moment(eve)
+	}
+	move := func(scale float64) float64 {
+		horizon.JumpScales = make([]float64, len(jumps))
+		horizon.JumpScales[jump] = scale
+		var legs [2]float64
+		result.Fit.Smile(horizon).Price(legs[:], straddle)
+		return legs[0] + legs[1]
+	}
+	return Reading{Time: frame.Time, Jump: describeJump(jumps[jump]), DayMove: move(1), QuietDayMove: move(0)}
+}
+
+// mergeHistories joins the snapshots' readings by event, and adds what the index then did.
+func (s *study) mergeHistories(parts []movesPart) []History {
+	var histories []History
+	for _, part := range parts {
+		for _, h := range part.Histories {
+			if i := slices.IndexFunc(histories, func(known History) bool { return known.Date == h.Date && known.Name == h.Name }); i >= 0 {
+				histories[i].Readings = append(histories[i].Readings, h.Readings...)
+			} else {
+				histories = append(histories, h)
+			}
+		}
+	}
+	slices.SortStableFunc(histories, func(a, b History) int { return int(a.Date - b.Date) })
+	levels := map[market.Date]float64{}
+	for _, c := range s.Options.Closes {
+		levels[c.Date] = c.Level
+	}
+	for i, h := range histories {
+		if ratio := levels[h.Date] / levels[s.Exchange.Previous(h.Date)]; ratio > 0 && !math.IsInf(ratio, 0) {
+			histories[i].Realised = new(ratio - 1)
+		}
+	}
+	return histories
+}

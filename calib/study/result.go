@@ -1,0 +1,202 @@
+package study
+
+import (
+	"context"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/panel"
+	"github.com/eventvol/eventvol/calib/report"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/internal/staged"
+	"github.com/eventvol/eventvol/internal/stats"
+	"github.com/eventvol/eventvol/market"
+)
+
+// Result is a finished study. Volatilities and moves are decimals.
+type Result struct {
+	Models  []Pooled        `json:"models"`
+	Events  []Event         `json:"events"` // those studied, real and made up, in time order
+	LeftOut []LeftOut       `json:"left_out"`
+	Placebo []PlaceboTest   `json:"placebo"`
+	Moves   []History       `json:"moves"`
+	Report  report.Document `json:"report"` // every table and chart
+}
+
+// Document returns the report.
+func (r *Result) Document() *report.Document { return &r.Report }
+
+// Pooled is a model's score over the held-out quotes of all the real events that it could fit.
+type Pooled struct {
+	Name    string      `json:"name"` // as in mixture, mixture/scaled or mdn/walk-forward
+	Model   string      `json:"model"`
+	Base    string      `json:"base,omitempty"`
+	Events  int         `json:"events"`
+	HeldOut calib.Score `json:"held_out"`
+}
+
+// Event is one event's fits.
+type Event struct {
+	market.Event
+	MadeUp   bool         `json:"made_up"`
+	Snapshot panel.Source `json:"snapshot"`
+	Quotes   Quotes       `json:"quotes"`
+	Models   []Fitted     `json:"models"`
+}
+
+// Quotes describes an event's window of quotes.
+type Quotes struct {
+	NonSpanning         int     `json:"non_spanning"`
+	NonSpanningExpiries int     `json:"non_spanning_expiries"`
+	Training            int     `json:"training"`
+	HeldOut             int     `json:"held_out"`
+	RelativeSpread      float64 `json:"relative_spread"`   // the median over the fitted quotes
+	AtTheMoneyPair      bool    `json:"at_the_money_pair"` // a spanning expiry has a call and a put within 1% of its forward
+}
+
+// Fitted is one model on one event.
+type Fitted struct {
+	Name    string       `json:"name"`
+	HeldOut *calib.Score `json:"held_out,omitempty"`
+	Jump    *Jump        `json:"jump,omitempty"` // nil if the model has none or cannot identify it
+	Notes   []calib.Note `json:"notes,omitempty"`
+	Failure *fault.Error `json:"failure,omitempty"`
+}
+
+// Jump is the size of a fitted event jump.
+type Jump struct {
+	SD           float64 `json:"sd"`
+	SDLow        float64 `json:"sd_low,omitempty"` // a 90% interval, from a model that gives one
+	SDHigh       float64 `json:"sd_high,omitempty"`
+	Significant  *bool   `json:"significant,omitempty"` // whether that interval excludes zero
+	ExpectedMove float64 `json:"expected_move"`
+	AtBound      bool    `json:"at_bound"`
+}
+
+// LeftOut is an event that the sample rules exclude.
+type LeftOut struct {
+	market.Event
+	Why *fault.Error `json:"why"`
+}
+
+// PlaceboTest says how well a model's jump tells real events from ordinary days.
+type PlaceboTest struct {
+	Name           string  `json:"name"`
+	Real           int     `json:"real"`
+	MadeUp         int     `json:"made_up"`
+	MedianRealSD   float64 `json:"median_real_sd"`
+	MedianMadeUpSD float64 `json:"median_made_up_sd"`
+	Separation     float64 `json:"separation"` // the chance that a real event gets the larger jump, ties counting half
+	StandardError  float64 `json:"standard_error"`
+}
+
+// fitted returns the event's fit by a variant, which is empty if it did not run.
+func (e *Event) fitted(name string) Fitted {
+	if i := slices.IndexFunc(e.Models, func(f Fitted) bool { return f.Name == name }); i >= 0 {
+		return e.Models[i]
+	}
+	return Fitted{}
+}
+
+// sample is a set of studied events.
+type sample []*eventPart
+
+func (events sample) where(keep func(*eventPart) bool) sample {
+	return slices.DeleteFunc(slices.Clone(events), func(p *eventPart) bool { return !keep(p) })
+}
+
+// pricedBy returns the events on which all the variants have held-out prices.
+func (events sample) pricedBy(names ...string) sample {
+	return events.where(func(p *eventPart) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return len(p.Prices[name].Price) == 0 })
+	})
+}
+
+func (events sample) score(name string) calib.Score {
+	rows := make([][]calib.Row, len(events))
+	for i, p := range events {
+		rows[i] = p.rows(name)
+	}
+	return calib.ScoreRows(rows...)
+}
+
+func (events sample) jumps(name string) []Jump {
+	var jumps []Jump
+	for _, p := range events {
+		if jump := p.Event.fitted(name).Jump; jump != nil {
+			jumps = append(jumps, *jump)
+		}
+	}
+	return jumps
+}
+
+func each[T any](items []T, value func(T) float64) []float64 {
+	values := make([]float64, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return values
+}
+
+func share[T any](items []T, holds func(T) bool) float64 {
+	count := 0
+	for _, item := range items {
+		if holds(item) {
+			count++
+		}
+	}
+	return float64(count) / float64(len(items))
+}
+
+func sizes(jumps []Jump) []float64 { return each(jumps, func(j Jump) float64 { return j.SD }) }
+
+func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Part) (any, error) {
+	parts, err := staged.Decode[*eventPart](outputs, eventsStage)
+	if err != nil {
+		return nil, err
+	}
+	moves, err := staged.Decode[movesPart](outputs, movesStage)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{study: s, Result: &Result{Moves: s.mergeHistories(moves)}, days: moves}
+	for _, p := range parts {
+		switch {
+		case p.LeftOut != nil:
+			w.LeftOut = append(w.LeftOut, LeftOut{p.Event.Event, p.LeftOut})
+			continue
+		case p.Event.MadeUp:
+			w.madeUp = append(w.madeUp, p)
+		default:
+			w.real = append(w.real, p)
+		}
+		w.Events = append(w.Events, p.Event)
+	}
+	if len(w.Events) == 0 && len(w.Moves) == 0 {
+		return nil, nothingUsable(w.LeftOut)
+	}
+	for _, v := range s.variants {
+		w.pool(v)
+	}
+	w.write()
+	return w.Result, nil
+}
+
+func nothingUsable(leftOut []LeftOut) error {
+	if len(leftOut) == 0 {
+		return fault.New(fault.Precondition, "NO_USABLE_EVENT", "the calendar has no event after these snapshots").
+			Fix("add the events to the calendar, or pair them with snapshots in an index")
+	}
+	first := leftOut[0]
+	return fault.New(fault.Precondition, "NO_USABLE_EVENT", "all %d events are left out; for %s, %v", len(leftOut), first.Event, first.Why)
+}
+
+func (w *writer) pool(v variant) {
+	if priced := w.real.pricedBy(v.name); len(priced) > 0 {
+		w.Result.Models = append(w.Result.Models, Pooled{v.name, v.model.Name, v.base, len(priced), priced.score(v.name)})
+	}
+	if high, low := sizes(w.real.jumps(v.name)), sizes(w.madeUp.jumps(v.name)); len(high) > 1 && len(low) > 1 {
+		separation, standardError := stats.Separation(high, low)
+		w.Placebo = append(w.Placebo, PlaceboTest{v.name, len(high), len(low), stats.Median(high), stats.Median(low), separation, standardError})
+	}
+}

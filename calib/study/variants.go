@@ -1,0 +1,90 @@
+package study
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/catalog"
+)
+
+// The models that the paper's tables single out. Any other in the catalog joins the general ones.
+const (
+	noEvent       = "no-event"
+	gaussian      = "gaussian"
+	twoNormals    = "mixture"
+	neural        = "mdn"
+	neuralScaled  = "mdn-calibrated"
+	contaminated  = "contaminated"
+	marketModel   = "market"
+	publishedBase = "poly"
+)
+
+var bases = []string{publishedBase, "ssvi", "scaled"}
+
+// scheme is a way to train the network for one event without that event.
+type scheme struct {
+	name        string // "" for the published one
+	epochs      int    // 0 is the model's default
+	earlierOnly bool
+}
+
+var (
+	leaveOneOut = scheme{}
+	walkForward = scheme{name: "walk-forward", earlierOnly: true}
+	longer      = scheme{name: "200-epochs", epochs: 200}
+)
+
+// variant is a model on a base: one row of the tables.
+type variant struct {
+	name   string // the model's, with the base if that is not the main one, or the scheme
+	model  calib.Model
+	base   string // "" if the model has none
+	scheme scheme
+}
+
+// learns reports whether the variant is trained on other events.
+func (v variant) learns() bool { return v.model.Name == neural || v.model.Name == neuralScaled }
+
+func chooseVariants(names []string, base string) ([]variant, error) {
+	models, err := catalog.Select(names)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		models = slices.DeleteFunc(catalog.All(), func(m calib.Model) bool { return !m.Default && !m.UsesBase })
+	}
+	var main, further []variant
+	for _, model := range models {
+		v := variant{name: model.Name, model: model}
+		if model.UsesBase {
+			v.base = cmp.Or(base, publishedBase)
+		}
+		main = append(main, v)
+		if v.learns() {
+			for _, s := range []scheme{walkForward, longer} {
+				further = append(further, variant{model.Name + "/" + s.name, model, v.base, s})
+			}
+		}
+	}
+	if len(names) == 0 && base == "" {
+		for _, other := range bases[1:] {
+			for _, model := range models {
+				if model.UsesBase && !model.Diagnostic {
+					main = append(main, variant{name: model.Name + "/" + other, model: model, base: other})
+				}
+			}
+		}
+	}
+	return append(main, further...), nil
+}
+
+func (s *study) mainBase() string { return cmp.Or(s.Options.Base, publishedBase) }
+
+// nameOn returns the name of a model's variant on a base, whether or not the study runs it.
+func (s *study) nameOn(model, base string) string {
+	if base == "" || base == s.mainBase() {
+		return model
+	}
+	return model + "/" + base
+}
