@@ -10,6 +10,7 @@ import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -175,9 +176,14 @@ func (x *ListEventsResponse) GetNextPageToken() string {
 
 type PutEventRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Event *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
-	// The entry that this one replaces, if the release has moved to another date.
-	MovedFrom     *Event `protobuf:"bytes,2,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
+	// It replaces any entry of the same kind and date.
+	Event *Event `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	// The entry that this one replaces, if the release has moved to another date. Its kind and date are enough.
+	MovedFrom *Event `protobuf:"bytes,2,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
+	// Why, for the history.
+	Comment string `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
+	// Makes a retry safe.
+	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -226,9 +232,28 @@ func (x *PutEventRequest) GetMovedFrom() *Event {
 	return nil
 }
 
+func (x *PutEventRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *PutEventRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type CancelEventRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its kind and date are enough.
+	Event *Event `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	// Why, for the history.
+	Comment string `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
+	// Makes a retry safe.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,11 +295,423 @@ func (x *CancelEventRequest) GetEvent() *Event {
 	return nil
 }
 
+func (x *CancelEventRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *CancelEventRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type PutClosureRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A day on which the exchange would otherwise trade.
+	Date string `protobuf:"bytes,1,opt,name=date,proto3" json:"date,omitempty"`
+	// Why, for the history.
+	Comment string `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
+	// Makes a retry safe.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutClosureRequest) Reset() {
+	*x = PutClosureRequest{}
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutClosureRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutClosureRequest) ProtoMessage() {}
+
+func (x *PutClosureRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutClosureRequest.ProtoReflect.Descriptor instead.
+func (*PutClosureRequest) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_calendar_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PutClosureRequest) GetDate() string {
+	if x != nil {
+		return x.Date
+	}
+	return ""
+}
+
+func (x *PutClosureRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *PutClosureRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type CancelClosureRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A date that PutClosure added.
+	Date string `protobuf:"bytes,1,opt,name=date,proto3" json:"date,omitempty"`
+	// Why, for the history.
+	Comment string `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
+	// Makes a retry safe.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelClosureRequest) Reset() {
+	*x = CancelClosureRequest{}
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelClosureRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelClosureRequest) ProtoMessage() {}
+
+func (x *CancelClosureRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelClosureRequest.ProtoReflect.Descriptor instead.
+func (*CancelClosureRequest) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_calendar_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *CancelClosureRequest) GetDate() string {
+	if x != nil {
+		return x.Date
+	}
+	return ""
+}
+
+func (x *CancelClosureRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *CancelClosureRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type ExtendCalendarRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Your word that the calendar holds every event up to this date.
+	CompleteUntilDate string `protobuf:"bytes,1,opt,name=complete_until_date,json=completeUntilDate,proto3" json:"complete_until_date,omitempty"`
+	// Why, for the history.
+	Comment string `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
+	// Makes a retry safe.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtendCalendarRequest) Reset() {
+	*x = ExtendCalendarRequest{}
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtendCalendarRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtendCalendarRequest) ProtoMessage() {}
+
+func (x *ExtendCalendarRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtendCalendarRequest.ProtoReflect.Descriptor instead.
+func (*ExtendCalendarRequest) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_calendar_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ExtendCalendarRequest) GetCompleteUntilDate() string {
+	if x != nil {
+		return x.CompleteUntilDate
+	}
+	return ""
+}
+
+func (x *ExtendCalendarRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *ExtendCalendarRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// One edit of the calendar. A move has both `cancelled` and `put`.
+type CalendarChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counts from 1.
+	Revision          int64                  `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	CreateTime        *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	Cancelled         *Event                 `protobuf:"bytes,3,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	Put               *Event                 `protobuf:"bytes,4,opt,name=put,proto3" json:"put,omitempty"`
+	ClosedDate        string                 `protobuf:"bytes,5,opt,name=closed_date,json=closedDate,proto3" json:"closed_date,omitempty"`
+	ReopenedDate      string                 `protobuf:"bytes,6,opt,name=reopened_date,json=reopenedDate,proto3" json:"reopened_date,omitempty"`
+	CompleteUntilDate string                 `protobuf:"bytes,7,opt,name=complete_until_date,json=completeUntilDate,proto3" json:"complete_until_date,omitempty"`
+	Comment           string                 `protobuf:"bytes,8,opt,name=comment,proto3" json:"comment,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *CalendarChange) Reset() {
+	*x = CalendarChange{}
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CalendarChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CalendarChange) ProtoMessage() {}
+
+func (x *CalendarChange) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CalendarChange.ProtoReflect.Descriptor instead.
+func (*CalendarChange) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_calendar_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CalendarChange) GetRevision() int64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *CalendarChange) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *CalendarChange) GetCancelled() *Event {
+	if x != nil {
+		return x.Cancelled
+	}
+	return nil
+}
+
+func (x *CalendarChange) GetPut() *Event {
+	if x != nil {
+		return x.Put
+	}
+	return nil
+}
+
+func (x *CalendarChange) GetClosedDate() string {
+	if x != nil {
+		return x.ClosedDate
+	}
+	return ""
+}
+
+func (x *CalendarChange) GetReopenedDate() string {
+	if x != nil {
+		return x.ReopenedDate
+	}
+	return ""
+}
+
+func (x *CalendarChange) GetCompleteUntilDate() string {
+	if x != nil {
+		return x.CompleteUntilDate
+	}
+	return ""
+}
+
+func (x *CalendarChange) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+type ListCalendarChangesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 0 takes the server's default.
+	PageSize      int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCalendarChangesRequest) Reset() {
+	*x = ListCalendarChangesRequest{}
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCalendarChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCalendarChangesRequest) ProtoMessage() {}
+
+func (x *ListCalendarChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCalendarChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListCalendarChangesRequest) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_calendar_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ListCalendarChangesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListCalendarChangesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListCalendarChangesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Newest first.
+	Changes []*CalendarChange `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCalendarChangesResponse) Reset() {
+	*x = ListCalendarChangesResponse{}
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCalendarChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCalendarChangesResponse) ProtoMessage() {}
+
+func (x *ListCalendarChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_calendar_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCalendarChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListCalendarChangesResponse) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_calendar_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListCalendarChangesResponse) GetChanges() []*CalendarChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *ListCalendarChangesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_eventvol_v1_calendar_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_calendar_proto_rawDesc = "" +
 	"\n" +
-	"\x1aeventvol/v1/calendar.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/market.proto\"\xb1\x01\n" +
+	"\x1aeventvol/v1/calendar.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/market.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x01\n" +
 	"\x11ListEventsRequest\x12\x1d\n" +
 	"\n" +
 	"first_date\x18\x01 \x01(\tR\tfirstDate\x12\x1b\n" +
@@ -287,13 +724,52 @@ const file_eventvol_v1_calendar_proto_rawDesc = "" +
 	"\x06events\x18\x01 \x03(\v2\x12.eventvol.v1.EventR\x06events\x12\x1a\n" +
 	"\bclosures\x18\x02 \x03(\tR\bclosures\x12.\n" +
 	"\x13complete_until_date\x18\x03 \x01(\tR\x11completeUntilDate\x12&\n" +
-	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\"v\n" +
+	"\x0fnext_page_token\x18\x04 \x01(\tR\rnextPageToken\"\xc3\x01\n" +
 	"\x0fPutEventRequest\x120\n" +
 	"\x05event\x18\x01 \x01(\v2\x12.eventvol.v1.EventB\x06\xbaH\x03\xc8\x01\x01R\x05event\x121\n" +
 	"\n" +
-	"moved_from\x18\x02 \x01(\v2\x12.eventvol.v1.EventR\tmovedFrom\"F\n" +
+	"moved_from\x18\x02 \x01(\v2\x12.eventvol.v1.EventR\tmovedFrom\x12\"\n" +
+	"\acomment\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\acomment\x12'\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"\x93\x01\n" +
 	"\x12CancelEventRequest\x120\n" +
-	"\x05event\x18\x01 \x01(\v2\x12.eventvol.v1.EventB\x06\xbaH\x03\xc8\x01\x01R\x05eventB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
+	"\x05event\x18\x01 \x01(\v2\x12.eventvol.v1.EventB\x06\xbaH\x03\xc8\x01\x01R\x05event\x12\"\n" +
+	"\acomment\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\acomment\x12'\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"t\n" +
+	"\x11PutClosureRequest\x12\x12\n" +
+	"\x04date\x18\x01 \x01(\tR\x04date\x12\"\n" +
+	"\acomment\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\acomment\x12'\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"w\n" +
+	"\x14CancelClosureRequest\x12\x12\n" +
+	"\x04date\x18\x01 \x01(\tR\x04date\x12\"\n" +
+	"\acomment\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\acomment\x12'\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"\x94\x01\n" +
+	"\x15ExtendCalendarRequest\x12.\n" +
+	"\x13complete_until_date\x18\x01 \x01(\tR\x11completeUntilDate\x12\"\n" +
+	"\acomment\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\acomment\x12'\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"\xd1\x02\n" +
+	"\x0eCalendarChange\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x03R\brevision\x12;\n" +
+	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\x120\n" +
+	"\tcancelled\x18\x03 \x01(\v2\x12.eventvol.v1.EventR\tcancelled\x12$\n" +
+	"\x03put\x18\x04 \x01(\v2\x12.eventvol.v1.EventR\x03put\x12\x1f\n" +
+	"\vclosed_date\x18\x05 \x01(\tR\n" +
+	"closedDate\x12#\n" +
+	"\rreopened_date\x18\x06 \x01(\tR\freopenedDate\x12.\n" +
+	"\x13complete_until_date\x18\a \x01(\tR\x11completeUntilDate\x12\x18\n" +
+	"\acomment\x18\b \x01(\tR\acomment\"a\n" +
+	"\x1aListCalendarChangesRequest\x12$\n" +
+	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"|\n" +
+	"\x1bListCalendarChangesResponse\x125\n" +
+	"\achanges\x18\x01 \x03(\v2\x1b.eventvol.v1.CalendarChangeR\achanges\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageTokenB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
 
 var (
 	file_eventvol_v1_calendar_proto_rawDescOnce sync.Once
@@ -307,24 +783,35 @@ func file_eventvol_v1_calendar_proto_rawDescGZIP() []byte {
 	return file_eventvol_v1_calendar_proto_rawDescData
 }
 
-var file_eventvol_v1_calendar_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_eventvol_v1_calendar_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_eventvol_v1_calendar_proto_goTypes = []any{
-	(*ListEventsRequest)(nil),  // 0: eventvol.v1.ListEventsRequest
-	(*ListEventsResponse)(nil), // 1: eventvol.v1.ListEventsResponse
-	(*PutEventRequest)(nil),    // 2: eventvol.v1.PutEventRequest
-	(*CancelEventRequest)(nil), // 3: eventvol.v1.CancelEventRequest
-	(*Event)(nil),              // 4: eventvol.v1.Event
+	(*ListEventsRequest)(nil),           // 0: eventvol.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),          // 1: eventvol.v1.ListEventsResponse
+	(*PutEventRequest)(nil),             // 2: eventvol.v1.PutEventRequest
+	(*CancelEventRequest)(nil),          // 3: eventvol.v1.CancelEventRequest
+	(*PutClosureRequest)(nil),           // 4: eventvol.v1.PutClosureRequest
+	(*CancelClosureRequest)(nil),        // 5: eventvol.v1.CancelClosureRequest
+	(*ExtendCalendarRequest)(nil),       // 6: eventvol.v1.ExtendCalendarRequest
+	(*CalendarChange)(nil),              // 7: eventvol.v1.CalendarChange
+	(*ListCalendarChangesRequest)(nil),  // 8: eventvol.v1.ListCalendarChangesRequest
+	(*ListCalendarChangesResponse)(nil), // 9: eventvol.v1.ListCalendarChangesResponse
+	(*Event)(nil),                       // 10: eventvol.v1.Event
+	(*timestamppb.Timestamp)(nil),       // 11: google.protobuf.Timestamp
 }
 var file_eventvol_v1_calendar_proto_depIdxs = []int32{
-	4, // 0: eventvol.v1.ListEventsResponse.events:type_name -> eventvol.v1.Event
-	4, // 1: eventvol.v1.PutEventRequest.event:type_name -> eventvol.v1.Event
-	4, // 2: eventvol.v1.PutEventRequest.moved_from:type_name -> eventvol.v1.Event
-	4, // 3: eventvol.v1.CancelEventRequest.event:type_name -> eventvol.v1.Event
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	10, // 0: eventvol.v1.ListEventsResponse.events:type_name -> eventvol.v1.Event
+	10, // 1: eventvol.v1.PutEventRequest.event:type_name -> eventvol.v1.Event
+	10, // 2: eventvol.v1.PutEventRequest.moved_from:type_name -> eventvol.v1.Event
+	10, // 3: eventvol.v1.CancelEventRequest.event:type_name -> eventvol.v1.Event
+	11, // 4: eventvol.v1.CalendarChange.create_time:type_name -> google.protobuf.Timestamp
+	10, // 5: eventvol.v1.CalendarChange.cancelled:type_name -> eventvol.v1.Event
+	10, // 6: eventvol.v1.CalendarChange.put:type_name -> eventvol.v1.Event
+	7,  // 7: eventvol.v1.ListCalendarChangesResponse.changes:type_name -> eventvol.v1.CalendarChange
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_eventvol_v1_calendar_proto_init() }
@@ -339,7 +826,7 @@ func file_eventvol_v1_calendar_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_eventvol_v1_calendar_proto_rawDesc), len(file_eventvol_v1_calendar_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

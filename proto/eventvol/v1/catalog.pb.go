@@ -227,9 +227,12 @@ type TrainedModel struct {
 	// The model that they belong to.
 	Model string `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
 	// The events that it was trained on.
-	Events        []*Event               `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
-	JobId         string                 `protobuf:"bytes,4,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	Events     []*Event               `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
+	JobId      string                 `protobuf:"bytes,4,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	Title      string                 `protobuf:"bytes,6,opt,name=title,proto3" json:"title,omitempty"`
+	// The no-event surface that it was trained on.
+	Base          string `protobuf:"bytes,7,opt,name=base,proto3" json:"base,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -297,6 +300,20 @@ func (x *TrainedModel) GetCreateTime() *timestamppb.Timestamp {
 		return x.CreateTime
 	}
 	return nil
+}
+
+func (x *TrainedModel) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *TrainedModel) GetBase() string {
+	if x != nil {
+		return x.Base
+	}
+	return ""
 }
 
 type GetServerInfoRequest struct {
@@ -523,14 +540,16 @@ const file_eventvol_v1_catalog_proto_rawDesc = "" +
 	"\tuses_base\x18\x04 \x01(\bR\busesBase\x12\x1e\n" +
 	"\n" +
 	"diagnostic\x18\x05 \x01(\bR\n" +
-	"diagnostic\"\xb4\x01\n" +
+	"diagnostic\"\xde\x01\n" +
 	"\fTrainedModel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12*\n" +
 	"\x06events\x18\x03 \x03(\v2\x12.eventvol.v1.EventR\x06events\x12\x15\n" +
 	"\x06job_id\x18\x04 \x01(\tR\x05jobId\x12;\n" +
 	"\vcreate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime\"\x16\n" +
+	"createTime\x12\x14\n" +
+	"\x05title\x18\x06 \x01(\tR\x05title\x12\x12\n" +
+	"\x04base\x18\a \x01(\tR\x04base\"\x16\n" +
 	"\x14GetServerInfoRequest\"\x80\x01\n" +
 	"\n" +
 	"ServerInfo\x12(\n" +

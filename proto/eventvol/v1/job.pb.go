@@ -23,7 +23,61 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Where a job stands.
+// The question that a study asks.
+type StudyKind int32
+
+const (
+	// The same as STUDY_KIND_EVENTS.
+	StudyKind_STUDY_KIND_UNSPECIFIED StudyKind = 0
+	// How well each model prices the options that span an event.
+	StudyKind_STUDY_KIND_EVENTS StudyKind = 1
+	// How the neural models compare with the classic ones, in and out of sample.
+	// With no panel, it runs on simulated grids.
+	StudyKind_STUDY_KIND_COMPARISON StudyKind = 2
+)
+
+// Enum value maps for StudyKind.
+var (
+	StudyKind_name = map[int32]string{
+		0: "STUDY_KIND_UNSPECIFIED",
+		1: "STUDY_KIND_EVENTS",
+		2: "STUDY_KIND_COMPARISON",
+	}
+	StudyKind_value = map[string]int32{
+		"STUDY_KIND_UNSPECIFIED": 0,
+		"STUDY_KIND_EVENTS":      1,
+		"STUDY_KIND_COMPARISON":  2,
+	}
+)
+
+func (x StudyKind) Enum() *StudyKind {
+	p := new(StudyKind)
+	*p = x
+	return p
+}
+
+func (x StudyKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (StudyKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_eventvol_v1_job_proto_enumTypes[0].Descriptor()
+}
+
+func (StudyKind) Type() protoreflect.EnumType {
+	return &file_eventvol_v1_job_proto_enumTypes[0]
+}
+
+func (x StudyKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use StudyKind.Descriptor instead.
+func (StudyKind) EnumDescriptor() ([]byte, []int) {
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{0}
+}
+
+// Where a job stands. The last three states are final.
 type JobState int32
 
 const (
@@ -66,11 +120,11 @@ func (x JobState) String() string {
 }
 
 func (JobState) Descriptor() protoreflect.EnumDescriptor {
-	return file_eventvol_v1_job_proto_enumTypes[0].Descriptor()
+	return file_eventvol_v1_job_proto_enumTypes[1].Descriptor()
 }
 
 func (JobState) Type() protoreflect.EnumType {
-	return &file_eventvol_v1_job_proto_enumTypes[0]
+	return &file_eventvol_v1_job_proto_enumTypes[1]
 }
 
 func (x JobState) Number() protoreflect.EnumNumber {
@@ -79,7 +133,7 @@ func (x JobState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobState.Descriptor instead.
 func (JobState) EnumDescriptor() ([]byte, []int) {
-	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{0}
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{1}
 }
 
 type PutSnapshotRequest struct {
@@ -171,12 +225,15 @@ func (x *PutSnapshotResponse) GetSnapshotId() string {
 	return ""
 }
 
-// A stored snapshot in a panel.
+// A stored snapshot in a panel. One snapshot may be entered several times, with different events.
 type PanelEntry struct {
-	state      protoimpl.MessageState `protogen:"open.v1"`
-	SnapshotId string                 `protobuf:"bytes,1,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From PutSnapshot.
+	SnapshotId string `protobuf:"bytes,1,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
 	// The event that it is paired with. If no entry has one, the paper's rule pairs them.
-	Event         *Event `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
+	Event *Event `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
+	// What reports call it: usually its file's name.
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -225,12 +282,22 @@ func (x *PanelEntry) GetEvent() *Event {
 	return nil
 }
 
+func (x *PanelEntry) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 type StartStudyRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Panel   []*PanelEntry          `protobuf:"bytes,1,rep,name=panel,proto3" json:"panel,omitempty"`
 	Options *CalibrationOptions    `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// Makes a retry safe.
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string    `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	Kind      StudyKind `protobuf:"varint,4,opt,name=kind,proto3,enum=eventvol.v1.StudyKind" json:"kind,omitempty"`
+	// For people reading the list of jobs.
+	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -286,14 +353,31 @@ func (x *StartStudyRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *StartStudyRequest) GetKind() StudyKind {
+	if x != nil {
+		return x.Kind
+	}
+	return StudyKind_STUDY_KIND_UNSPECIFIED
+}
+
+func (x *StartStudyRequest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 type StartTrainingRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A name from ListModels.
+	// A name from ListModels. mdn learns from a panel of events, and gives a trained model.
+	// Any other is fitted to a panel of one snapshot, and gives a calibration.
 	Model   string              `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	Panel   []*PanelEntry       `protobuf:"bytes,2,rep,name=panel,proto3" json:"panel,omitempty"`
 	Options *CalibrationOptions `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
 	// Makes a retry safe.
-	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// For people reading the lists of jobs and models.
+	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,18 +440,32 @@ func (x *StartTrainingRequest) GetRequestId() string {
 	return ""
 }
 
-// Long work that survives a restart.
+func (x *StartTrainingRequest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+// Long work that survives a restart: stages that follow one another, each of parts that run side by side.
 type Job struct {
-	state     protoimpl.MessageState `protogen:"open.v1"`
-	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Kind      string                 `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
-	State     JobState               `protobuf:"varint,3,opt,name=state,proto3,enum=eventvol.v1.JobState" json:"state,omitempty"`
-	StepsDone int32                  `protobuf:"varint,4,opt,name=steps_done,json=stepsDone,proto3" json:"steps_done,omitempty"`
-	Steps     int32                  `protobuf:"varint,5,opt,name=steps,proto3" json:"steps,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// study, comparison, training or fit.
+	Kind  string   `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	Title string   `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	State JobState `protobuf:"varint,4,opt,name=state,proto3,enum=eventvol.v1.JobState" json:"state,omitempty"`
+	// Grows with every change.
+	Revision int64        `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	Progress *JobProgress `protobuf:"bytes,6,opt,name=progress,proto3" json:"progress,omitempty"`
 	// Set if it failed.
-	Failure       *Failure               `protobuf:"bytes,6,opt,name=failure,proto3" json:"failure,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	Failure *Failure `protobuf:"bytes,7,opt,name=failure,proto3" json:"failure,omitempty"`
+	// What a training made, once it has succeeded.
+	TrainedModelId string `protobuf:"bytes,8,opt,name=trained_model_id,json=trainedModelId,proto3" json:"trained_model_id,omitempty"`
+	// What a fit made, once it has succeeded.
+	CalibrationId string                 `protobuf:"bytes,9,opt,name=calibration_id,json=calibrationId,proto3" json:"calibration_id,omitempty"`
+	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -416,6 +514,13 @@ func (x *Job) GetKind() string {
 	return ""
 }
 
+func (x *Job) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 func (x *Job) GetState() JobState {
 	if x != nil {
 		return x.State
@@ -423,18 +528,18 @@ func (x *Job) GetState() JobState {
 	return JobState_JOB_STATE_UNSPECIFIED
 }
 
-func (x *Job) GetStepsDone() int32 {
+func (x *Job) GetRevision() int64 {
 	if x != nil {
-		return x.StepsDone
+		return x.Revision
 	}
 	return 0
 }
 
-func (x *Job) GetSteps() int32 {
+func (x *Job) GetProgress() *JobProgress {
 	if x != nil {
-		return x.Steps
+		return x.Progress
 	}
-	return 0
+	return nil
 }
 
 func (x *Job) GetFailure() *Failure {
@@ -442,6 +547,20 @@ func (x *Job) GetFailure() *Failure {
 		return x.Failure
 	}
 	return nil
+}
+
+func (x *Job) GetTrainedModelId() string {
+	if x != nil {
+		return x.TrainedModelId
+	}
+	return ""
+}
+
+func (x *Job) GetCalibrationId() string {
+	if x != nil {
+		return x.CalibrationId
+	}
+	return ""
 }
 
 func (x *Job) GetCreateTime() *timestamppb.Timestamp {
@@ -458,6 +577,94 @@ func (x *Job) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+// How far a job has come.
+type JobProgress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The stage under way, from 1 to `stage_count`.
+	Stage      int32  `protobuf:"varint,1,opt,name=stage,proto3" json:"stage,omitempty"`
+	StageCount int32  `protobuf:"varint,2,opt,name=stage_count,json=stageCount,proto3" json:"stage_count,omitempty"`
+	StageName  string `protobuf:"bytes,3,opt,name=stage_name,json=stageName,proto3" json:"stage_name,omitempty"`
+	// Of this stage. Both are 0 until it has been divided.
+	PartsDone int32 `protobuf:"varint,4,opt,name=parts_done,json=partsDone,proto3" json:"parts_done,omitempty"`
+	PartCount int32 `protobuf:"varint,5,opt,name=part_count,json=partCount,proto3" json:"part_count,omitempty"`
+	// The share of this stage that is done, from 0 to 1, counting progress within parts.
+	StageFraction float64 `protobuf:"fixed64,6,opt,name=stage_fraction,json=stageFraction,proto3" json:"stage_fraction,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobProgress) Reset() {
+	*x = JobProgress{}
+	mi := &file_eventvol_v1_job_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobProgress) ProtoMessage() {}
+
+func (x *JobProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_job_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobProgress.ProtoReflect.Descriptor instead.
+func (*JobProgress) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *JobProgress) GetStage() int32 {
+	if x != nil {
+		return x.Stage
+	}
+	return 0
+}
+
+func (x *JobProgress) GetStageCount() int32 {
+	if x != nil {
+		return x.StageCount
+	}
+	return 0
+}
+
+func (x *JobProgress) GetStageName() string {
+	if x != nil {
+		return x.StageName
+	}
+	return ""
+}
+
+func (x *JobProgress) GetPartsDone() int32 {
+	if x != nil {
+		return x.PartsDone
+	}
+	return 0
+}
+
+func (x *JobProgress) GetPartCount() int32 {
+	if x != nil {
+		return x.PartCount
+	}
+	return 0
+}
+
+func (x *JobProgress) GetStageFraction() float64 {
+	if x != nil {
+		return x.StageFraction
+	}
+	return 0
+}
+
 type GetJobRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -467,7 +674,7 @@ type GetJobRequest struct {
 
 func (x *GetJobRequest) Reset() {
 	*x = GetJobRequest{}
-	mi := &file_eventvol_v1_job_proto_msgTypes[6]
+	mi := &file_eventvol_v1_job_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -479,7 +686,7 @@ func (x *GetJobRequest) String() string {
 func (*GetJobRequest) ProtoMessage() {}
 
 func (x *GetJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_job_proto_msgTypes[6]
+	mi := &file_eventvol_v1_job_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,7 +699,7 @@ func (x *GetJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetJobRequest.ProtoReflect.Descriptor instead.
 func (*GetJobRequest) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{6}
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetJobRequest) GetId() string {
@@ -505,15 +712,17 @@ func (x *GetJobRequest) GetId() string {
 type ListJobsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 0 takes the server's default.
-	PageSize      int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Unspecified means every state.
+	State         JobState `protobuf:"varint,3,opt,name=state,proto3,enum=eventvol.v1.JobState" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListJobsRequest) Reset() {
 	*x = ListJobsRequest{}
-	mi := &file_eventvol_v1_job_proto_msgTypes[7]
+	mi := &file_eventvol_v1_job_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +734,7 @@ func (x *ListJobsRequest) String() string {
 func (*ListJobsRequest) ProtoMessage() {}
 
 func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_job_proto_msgTypes[7]
+	mi := &file_eventvol_v1_job_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +747,7 @@ func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsRequest.ProtoReflect.Descriptor instead.
 func (*ListJobsRequest) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{7}
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListJobsRequest) GetPageSize() int32 {
@@ -555,6 +764,13 @@ func (x *ListJobsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListJobsRequest) GetState() JobState {
+	if x != nil {
+		return x.State
+	}
+	return JobState_JOB_STATE_UNSPECIFIED
+}
+
 type ListJobsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Newest first.
@@ -567,7 +783,7 @@ type ListJobsResponse struct {
 
 func (x *ListJobsResponse) Reset() {
 	*x = ListJobsResponse{}
-	mi := &file_eventvol_v1_job_proto_msgTypes[8]
+	mi := &file_eventvol_v1_job_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -579,7 +795,7 @@ func (x *ListJobsResponse) String() string {
 func (*ListJobsResponse) ProtoMessage() {}
 
 func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_job_proto_msgTypes[8]
+	mi := &file_eventvol_v1_job_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -592,7 +808,7 @@ func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsResponse.ProtoReflect.Descriptor instead.
 func (*ListJobsResponse) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{8}
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListJobsResponse) GetJobs() []*Job {
@@ -618,7 +834,7 @@ type CancelJobRequest struct {
 
 func (x *CancelJobRequest) Reset() {
 	*x = CancelJobRequest{}
-	mi := &file_eventvol_v1_job_proto_msgTypes[9]
+	mi := &file_eventvol_v1_job_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +846,7 @@ func (x *CancelJobRequest) String() string {
 func (*CancelJobRequest) ProtoMessage() {}
 
 func (x *CancelJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_job_proto_msgTypes[9]
+	mi := &file_eventvol_v1_job_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +859,7 @@ func (x *CancelJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelJobRequest.ProtoReflect.Descriptor instead.
 func (*CancelJobRequest) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{9}
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CancelJobRequest) GetId() string {
@@ -654,15 +870,17 @@ func (x *CancelJobRequest) GetId() string {
 }
 
 type WatchJobRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The last revision seen, to resume after it. A final state is always sent.
+	AfterRevision int64 `protobuf:"varint,2,opt,name=after_revision,json=afterRevision,proto3" json:"after_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchJobRequest) Reset() {
 	*x = WatchJobRequest{}
-	mi := &file_eventvol_v1_job_proto_msgTypes[10]
+	mi := &file_eventvol_v1_job_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -674,7 +892,7 @@ func (x *WatchJobRequest) String() string {
 func (*WatchJobRequest) ProtoMessage() {}
 
 func (x *WatchJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_job_proto_msgTypes[10]
+	mi := &file_eventvol_v1_job_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -687,12 +905,72 @@ func (x *WatchJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchJobRequest.ProtoReflect.Descriptor instead.
 func (*WatchJobRequest) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{10}
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *WatchJobRequest) GetId() string {
 	if x != nil {
 		return x.Id
+	}
+	return ""
+}
+
+func (x *WatchJobRequest) GetAfterRevision() int64 {
+	if x != nil {
+		return x.AfterRevision
+	}
+	return 0
+}
+
+type GetJobResultRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// json (the default), or for a study or a comparison also text, csv or html.
+	Format        string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetJobResultRequest) Reset() {
+	*x = GetJobResultRequest{}
+	mi := &file_eventvol_v1_job_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetJobResultRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetJobResultRequest) ProtoMessage() {}
+
+func (x *GetJobResultRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_job_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetJobResultRequest.ProtoReflect.Descriptor instead.
+func (*GetJobResultRequest) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_job_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *GetJobResultRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GetJobResultRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
 	}
 	return ""
 }
@@ -706,48 +984,80 @@ const file_eventvol_v1_job_proto_rawDesc = "" +
 	"\bsnapshot\x18\x01 \x01(\v2\x15.eventvol.v1.SnapshotB\x06\xbaH\x03\xd8\x01\x03R\bsnapshot\"6\n" +
 	"\x13PutSnapshotResponse\x12\x1f\n" +
 	"\vsnapshot_id\x18\x01 \x01(\tR\n" +
-	"snapshotId\"W\n" +
+	"snapshotId\"\x81\x01\n" +
 	"\n" +
-	"PanelEntry\x12\x1f\n" +
-	"\vsnapshot_id\x18\x01 \x01(\tR\n" +
+	"PanelEntry\x12+\n" +
+	"\vsnapshot_id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\n" +
 	"snapshotId\x12(\n" +
-	"\x05event\x18\x02 \x01(\v2\x12.eventvol.v1.EventR\x05event\"\xa6\x01\n" +
+	"\x05event\x18\x02 \x01(\v2\x12.eventvol.v1.EventR\x05event\x12\x1c\n" +
+	"\x04name\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04name\"\xfc\x01\n" +
 	"\x11StartStudyRequest\x12-\n" +
 	"\x05panel\x18\x01 \x03(\v2\x17.eventvol.v1.PanelEntryR\x05panel\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1f.eventvol.v1.CalibrationOptionsR\aoptions\x12'\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"\xbf\x01\n" +
-	"\x14StartTrainingRequest\x12\x14\n" +
-	"\x05model\x18\x01 \x01(\tR\x05model\x12-\n" +
+	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\x124\n" +
+	"\x04kind\x18\x04 \x01(\x0e2\x16.eventvol.v1.StudyKindB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04kind\x12\x1e\n" +
+	"\x05title\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05title\"\xea\x01\n" +
+	"\x14StartTrainingRequest\x12\x1f\n" +
+	"\x05model\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05model\x12-\n" +
 	"\x05panel\x18\x02 \x03(\v2\x17.eventvol.v1.PanelEntryR\x05panel\x129\n" +
 	"\aoptions\x18\x03 \x01(\v2\x1f.eventvol.v1.CalibrationOptionsR\aoptions\x12'\n" +
 	"\n" +
-	"request_id\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\"\xb5\x02\n" +
+	"request_id\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\x12\x1e\n" +
+	"\x05title\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05title\"\xb9\x03\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04kind\x18\x02 \x01(\tR\x04kind\x12+\n" +
-	"\x05state\x18\x03 \x01(\x0e2\x15.eventvol.v1.JobStateR\x05state\x12\x1d\n" +
-	"\n" +
-	"steps_done\x18\x04 \x01(\x05R\tstepsDone\x12\x14\n" +
-	"\x05steps\x18\x05 \x01(\x05R\x05steps\x12.\n" +
-	"\afailure\x18\x06 \x01(\v2\x14.eventvol.v1.FailureR\afailure\x12;\n" +
-	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12+\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x15.eventvol.v1.JobStateR\x05state\x12\x1a\n" +
+	"\brevision\x18\x05 \x01(\x03R\brevision\x124\n" +
+	"\bprogress\x18\x06 \x01(\v2\x18.eventvol.v1.JobProgressR\bprogress\x12.\n" +
+	"\afailure\x18\a \x01(\v2\x14.eventvol.v1.FailureR\afailure\x12(\n" +
+	"\x10trained_model_id\x18\b \x01(\tR\x0etrainedModelId\x12%\n" +
+	"\x0ecalibration_id\x18\t \x01(\tR\rcalibrationId\x12;\n" +
+	"\vcreate_time\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
-	"\vupdate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"\x1f\n" +
-	"\rGetJobRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"V\n" +
-	"\x0fListJobsRequest\x12$\n" +
-	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
+	"\vupdate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"updateTime\"\xc8\x01\n" +
+	"\vJobProgress\x12\x14\n" +
+	"\x05stage\x18\x01 \x01(\x05R\x05stage\x12\x1f\n" +
+	"\vstage_count\x18\x02 \x01(\x05R\n" +
+	"stageCount\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"`\n" +
+	"stage_name\x18\x03 \x01(\tR\tstageName\x12\x1d\n" +
+	"\n" +
+	"parts_done\x18\x04 \x01(\x05R\tpartsDone\x12\x1d\n" +
+	"\n" +
+	"part_count\x18\x05 \x01(\x05R\tpartCount\x12%\n" +
+	"\x0estage_fraction\x18\x06 \x01(\x01R\rstageFraction\"+\n" +
+	"\rGetJobRequest\x12\x1a\n" +
+	"\x02id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\"\x97\x01\n" +
+	"\x0fListJobsRequest\x12$\n" +
+	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\tpageToken\x125\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x15.eventvol.v1.JobStateB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05state\"`\n" +
 	"\x10ListJobsResponse\x12$\n" +
 	"\x04jobs\x18\x01 \x03(\v2\x10.eventvol.v1.JobR\x04jobs\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\"\n" +
-	"\x10CancelJobRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"!\n" +
-	"\x0fWatchJobRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id*\x9a\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\".\n" +
+	"\x10CancelJobRequest\x12\x1a\n" +
+	"\x02id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\"T\n" +
+	"\x0fWatchJobRequest\x12\x1a\n" +
+	"\x02id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\x12%\n" +
+	"\x0eafter_revision\x18\x02 \x01(\x03R\rafterRevision\"i\n" +
+	"\x13GetJobResultRequest\x12\x1a\n" +
+	"\x02id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\x126\n" +
+	"\x06format\x18\x02 \x01(\tB\x1e\xbaH\x1br\x19R\x00R\x04jsonR\x04textR\x03csvR\x04htmlR\x06format*Y\n" +
+	"\tStudyKind\x12\x1a\n" +
+	"\x16STUDY_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11STUDY_KIND_EVENTS\x10\x01\x12\x19\n" +
+	"\x15STUDY_KIND_COMPARISON\x10\x02*\x9a\x01\n" +
 	"\bJobState\x12\x19\n" +
 	"\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n" +
@@ -768,44 +1078,50 @@ func file_eventvol_v1_job_proto_rawDescGZIP() []byte {
 	return file_eventvol_v1_job_proto_rawDescData
 }
 
-var file_eventvol_v1_job_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_eventvol_v1_job_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_eventvol_v1_job_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_eventvol_v1_job_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_eventvol_v1_job_proto_goTypes = []any{
-	(JobState)(0),                 // 0: eventvol.v1.JobState
-	(*PutSnapshotRequest)(nil),    // 1: eventvol.v1.PutSnapshotRequest
-	(*PutSnapshotResponse)(nil),   // 2: eventvol.v1.PutSnapshotResponse
-	(*PanelEntry)(nil),            // 3: eventvol.v1.PanelEntry
-	(*StartStudyRequest)(nil),     // 4: eventvol.v1.StartStudyRequest
-	(*StartTrainingRequest)(nil),  // 5: eventvol.v1.StartTrainingRequest
-	(*Job)(nil),                   // 6: eventvol.v1.Job
-	(*GetJobRequest)(nil),         // 7: eventvol.v1.GetJobRequest
-	(*ListJobsRequest)(nil),       // 8: eventvol.v1.ListJobsRequest
-	(*ListJobsResponse)(nil),      // 9: eventvol.v1.ListJobsResponse
-	(*CancelJobRequest)(nil),      // 10: eventvol.v1.CancelJobRequest
-	(*WatchJobRequest)(nil),       // 11: eventvol.v1.WatchJobRequest
-	(*Snapshot)(nil),              // 12: eventvol.v1.Snapshot
-	(*Event)(nil),                 // 13: eventvol.v1.Event
-	(*CalibrationOptions)(nil),    // 14: eventvol.v1.CalibrationOptions
-	(*Failure)(nil),               // 15: eventvol.v1.Failure
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(StudyKind)(0),                // 0: eventvol.v1.StudyKind
+	(JobState)(0),                 // 1: eventvol.v1.JobState
+	(*PutSnapshotRequest)(nil),    // 2: eventvol.v1.PutSnapshotRequest
+	(*PutSnapshotResponse)(nil),   // 3: eventvol.v1.PutSnapshotResponse
+	(*PanelEntry)(nil),            // 4: eventvol.v1.PanelEntry
+	(*StartStudyRequest)(nil),     // 5: eventvol.v1.StartStudyRequest
+	(*StartTrainingRequest)(nil),  // 6: eventvol.v1.StartTrainingRequest
+	(*Job)(nil),                   // 7: eventvol.v1.Job
+	(*JobProgress)(nil),           // 8: eventvol.v1.JobProgress
+	(*GetJobRequest)(nil),         // 9: eventvol.v1.GetJobRequest
+	(*ListJobsRequest)(nil),       // 10: eventvol.v1.ListJobsRequest
+	(*ListJobsResponse)(nil),      // 11: eventvol.v1.ListJobsResponse
+	(*CancelJobRequest)(nil),      // 12: eventvol.v1.CancelJobRequest
+	(*WatchJobRequest)(nil),       // 13: eventvol.v1.WatchJobRequest
+	(*GetJobResultRequest)(nil),   // 14: eventvol.v1.GetJobResultRequest
+	(*Snapshot)(nil),              // 15: eventvol.v1.Snapshot
+	(*Event)(nil),                 // 16: eventvol.v1.Event
+	(*CalibrationOptions)(nil),    // 17: eventvol.v1.CalibrationOptions
+	(*Failure)(nil),               // 18: eventvol.v1.Failure
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
 }
 var file_eventvol_v1_job_proto_depIdxs = []int32{
-	12, // 0: eventvol.v1.PutSnapshotRequest.snapshot:type_name -> eventvol.v1.Snapshot
-	13, // 1: eventvol.v1.PanelEntry.event:type_name -> eventvol.v1.Event
-	3,  // 2: eventvol.v1.StartStudyRequest.panel:type_name -> eventvol.v1.PanelEntry
-	14, // 3: eventvol.v1.StartStudyRequest.options:type_name -> eventvol.v1.CalibrationOptions
-	3,  // 4: eventvol.v1.StartTrainingRequest.panel:type_name -> eventvol.v1.PanelEntry
-	14, // 5: eventvol.v1.StartTrainingRequest.options:type_name -> eventvol.v1.CalibrationOptions
-	0,  // 6: eventvol.v1.Job.state:type_name -> eventvol.v1.JobState
-	15, // 7: eventvol.v1.Job.failure:type_name -> eventvol.v1.Failure
-	16, // 8: eventvol.v1.Job.create_time:type_name -> google.protobuf.Timestamp
-	16, // 9: eventvol.v1.Job.update_time:type_name -> google.protobuf.Timestamp
-	6,  // 10: eventvol.v1.ListJobsResponse.jobs:type_name -> eventvol.v1.Job
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	15, // 0: eventvol.v1.PutSnapshotRequest.snapshot:type_name -> eventvol.v1.Snapshot
+	16, // 1: eventvol.v1.PanelEntry.event:type_name -> eventvol.v1.Event
+	4,  // 2: eventvol.v1.StartStudyRequest.panel:type_name -> eventvol.v1.PanelEntry
+	17, // 3: eventvol.v1.StartStudyRequest.options:type_name -> eventvol.v1.CalibrationOptions
+	0,  // 4: eventvol.v1.StartStudyRequest.kind:type_name -> eventvol.v1.StudyKind
+	4,  // 5: eventvol.v1.StartTrainingRequest.panel:type_name -> eventvol.v1.PanelEntry
+	17, // 6: eventvol.v1.StartTrainingRequest.options:type_name -> eventvol.v1.CalibrationOptions
+	1,  // 7: eventvol.v1.Job.state:type_name -> eventvol.v1.JobState
+	8,  // 8: eventvol.v1.Job.progress:type_name -> eventvol.v1.JobProgress
+	18, // 9: eventvol.v1.Job.failure:type_name -> eventvol.v1.Failure
+	19, // 10: eventvol.v1.Job.create_time:type_name -> google.protobuf.Timestamp
+	19, // 11: eventvol.v1.Job.update_time:type_name -> google.protobuf.Timestamp
+	1,  // 12: eventvol.v1.ListJobsRequest.state:type_name -> eventvol.v1.JobState
+	7,  // 13: eventvol.v1.ListJobsResponse.jobs:type_name -> eventvol.v1.Job
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_eventvol_v1_job_proto_init() }
@@ -821,8 +1137,8 @@ func file_eventvol_v1_job_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_eventvol_v1_job_proto_rawDesc), len(file_eventvol_v1_job_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   11,
+			NumEnums:      2,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

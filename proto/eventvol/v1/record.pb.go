@@ -169,8 +169,10 @@ type ListCalibrationsRequest struct {
 	// Snapshots before this instant.
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	// 0 takes the server's default.
-	PageSize      int32  `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only those that became their underlying's live calibration.
+	PublishedOnly bool `protobuf:"varint,8,opt,name=published_only,json=publishedOnly,proto3" json:"published_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -254,6 +256,13 @@ func (x *ListCalibrationsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListCalibrationsRequest) GetPublishedOnly() bool {
+	if x != nil {
+		return x.PublishedOnly
+	}
+	return false
+}
+
 type ListCalibrationsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Newest first.
@@ -308,6 +317,114 @@ func (x *ListCalibrationsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type GetCalibrationInputsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCalibrationInputsRequest) Reset() {
+	*x = GetCalibrationInputsRequest{}
+	mi := &file_eventvol_v1_record_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCalibrationInputsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCalibrationInputsRequest) ProtoMessage() {}
+
+func (x *GetCalibrationInputsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_record_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCalibrationInputsRequest.ProtoReflect.Descriptor instead.
+func (*GetCalibrationInputsRequest) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_record_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *GetCalibrationInputsRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// All that decided a calibration, besides its build.
+type CalibrationInputs struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The quotes as they arrived, dropped ones included. A number that was not finite reads as -1.
+	Snapshot *Snapshot `protobuf:"bytes,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	// It can be named in a panel.
+	SnapshotId string `protobuf:"bytes,2,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
+	// The models, options, seed, calendar, closures and warm starts, exactly as stored.
+	SettingsJson  string `protobuf:"bytes,3,opt,name=settings_json,json=settingsJson,proto3" json:"settings_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CalibrationInputs) Reset() {
+	*x = CalibrationInputs{}
+	mi := &file_eventvol_v1_record_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CalibrationInputs) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CalibrationInputs) ProtoMessage() {}
+
+func (x *CalibrationInputs) ProtoReflect() protoreflect.Message {
+	mi := &file_eventvol_v1_record_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CalibrationInputs.ProtoReflect.Descriptor instead.
+func (*CalibrationInputs) Descriptor() ([]byte, []int) {
+	return file_eventvol_v1_record_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *CalibrationInputs) GetSnapshot() *Snapshot {
+	if x != nil {
+		return x.Snapshot
+	}
+	return nil
+}
+
+func (x *CalibrationInputs) GetSnapshotId() string {
+	if x != nil {
+		return x.SnapshotId
+	}
+	return ""
+}
+
+func (x *CalibrationInputs) GetSettingsJson() string {
+	if x != nil {
+		return x.SettingsJson
+	}
+	return ""
+}
+
 type ReplayCalibrationRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -317,7 +434,7 @@ type ReplayCalibrationRequest struct {
 
 func (x *ReplayCalibrationRequest) Reset() {
 	*x = ReplayCalibrationRequest{}
-	mi := &file_eventvol_v1_record_proto_msgTypes[4]
+	mi := &file_eventvol_v1_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -329,7 +446,7 @@ func (x *ReplayCalibrationRequest) String() string {
 func (*ReplayCalibrationRequest) ProtoMessage() {}
 
 func (x *ReplayCalibrationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_record_proto_msgTypes[4]
+	mi := &file_eventvol_v1_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -342,7 +459,7 @@ func (x *ReplayCalibrationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayCalibrationRequest.ProtoReflect.Descriptor instead.
 func (*ReplayCalibrationRequest) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_record_proto_rawDescGZIP(), []int{4}
+	return file_eventvol_v1_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ReplayCalibrationRequest) GetId() string {
@@ -366,7 +483,7 @@ type ReplayCalibrationResponse struct {
 
 func (x *ReplayCalibrationResponse) Reset() {
 	*x = ReplayCalibrationResponse{}
-	mi := &file_eventvol_v1_record_proto_msgTypes[5]
+	mi := &file_eventvol_v1_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +495,7 @@ func (x *ReplayCalibrationResponse) String() string {
 func (*ReplayCalibrationResponse) ProtoMessage() {}
 
 func (x *ReplayCalibrationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_eventvol_v1_record_proto_msgTypes[5]
+	mi := &file_eventvol_v1_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +508,7 @@ func (x *ReplayCalibrationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayCalibrationResponse.ProtoReflect.Descriptor instead.
 func (*ReplayCalibrationResponse) Descriptor() ([]byte, []int) {
-	return file_eventvol_v1_record_proto_rawDescGZIP(), []int{5}
+	return file_eventvol_v1_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ReplayCalibrationResponse) GetCalibration() *Calibration {
@@ -419,7 +536,7 @@ var File_eventvol_v1_record_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x18eventvol/v1/record.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1deventvol/v1/calibration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"}\n" +
+	"\x18eventvol/v1/record.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1deventvol/v1/calibration.proto\x1a\x18eventvol/v1/market.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"}\n" +
 	"\x15GetCalibrationRequest\x12\x1a\n" +
 	"\x02id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\x12!\n" +
@@ -431,7 +548,7 @@ const file_eventvol_v1_record_proto_rawDesc = "" +
 	"underlying\x12!\n" +
 	"\finclude_rows\x18\x02 \x01(\bR\vincludeRows\x12%\n" +
 	"\x0einclude_curves\x18\x03 \x01(\bR\rincludeCurves\x12/\n" +
-	"\x13include_unpublished\x18\x04 \x01(\bR\x12includeUnpublished\"\xc0\x02\n" +
+	"\x13include_unpublished\x18\x04 \x01(\bR\x12includeUnpublished\"\xf1\x02\n" +
 	"\x17ListCalibrationsRequest\x12'\n" +
 	"\n" +
 	"underlying\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x18 R\n" +
@@ -443,12 +560,21 @@ const file_eventvol_v1_record_proto_rawDesc = "" +
 	"\n" +
 	"start_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
 	"\bend_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12$\n" +
-	"\tpage_size\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
+	"\tpage_size\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageToken\"\x80\x01\n" +
+	"page_token\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\tpageToken\x12%\n" +
+	"\x0epublished_only\x18\b \x01(\bR\rpublishedOnly\"\x80\x01\n" +
 	"\x18ListCalibrationsResponse\x12<\n" +
 	"\fcalibrations\x18\x01 \x03(\v2\x18.eventvol.v1.CalibrationR\fcalibrations\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"6\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"9\n" +
+	"\x1bGetCalibrationInputsRequest\x12\x1a\n" +
+	"\x02id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\"\x8c\x01\n" +
+	"\x11CalibrationInputs\x121\n" +
+	"\bsnapshot\x18\x01 \x01(\v2\x15.eventvol.v1.SnapshotR\bsnapshot\x12\x1f\n" +
+	"\vsnapshot_id\x18\x02 \x01(\tR\n" +
+	"snapshotId\x12#\n" +
+	"\rsettings_json\x18\x03 \x01(\tR\fsettingsJson\"6\n" +
 	"\x18ReplayCalibrationRequest\x12\x1a\n" +
 	"\x02id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\"\x94\x01\n" +
@@ -470,27 +596,31 @@ func file_eventvol_v1_record_proto_rawDescGZIP() []byte {
 	return file_eventvol_v1_record_proto_rawDescData
 }
 
-var file_eventvol_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_eventvol_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_eventvol_v1_record_proto_goTypes = []any{
 	(*GetCalibrationRequest)(nil),       // 0: eventvol.v1.GetCalibrationRequest
 	(*GetLatestCalibrationRequest)(nil), // 1: eventvol.v1.GetLatestCalibrationRequest
 	(*ListCalibrationsRequest)(nil),     // 2: eventvol.v1.ListCalibrationsRequest
 	(*ListCalibrationsResponse)(nil),    // 3: eventvol.v1.ListCalibrationsResponse
-	(*ReplayCalibrationRequest)(nil),    // 4: eventvol.v1.ReplayCalibrationRequest
-	(*ReplayCalibrationResponse)(nil),   // 5: eventvol.v1.ReplayCalibrationResponse
-	(*timestamppb.Timestamp)(nil),       // 6: google.protobuf.Timestamp
-	(*Calibration)(nil),                 // 7: eventvol.v1.Calibration
+	(*GetCalibrationInputsRequest)(nil), // 4: eventvol.v1.GetCalibrationInputsRequest
+	(*CalibrationInputs)(nil),           // 5: eventvol.v1.CalibrationInputs
+	(*ReplayCalibrationRequest)(nil),    // 6: eventvol.v1.ReplayCalibrationRequest
+	(*ReplayCalibrationResponse)(nil),   // 7: eventvol.v1.ReplayCalibrationResponse
+	(*timestamppb.Timestamp)(nil),       // 8: google.protobuf.Timestamp
+	(*Calibration)(nil),                 // 9: eventvol.v1.Calibration
+	(*Snapshot)(nil),                    // 10: eventvol.v1.Snapshot
 }
 var file_eventvol_v1_record_proto_depIdxs = []int32{
-	6, // 0: eventvol.v1.ListCalibrationsRequest.start_time:type_name -> google.protobuf.Timestamp
-	6, // 1: eventvol.v1.ListCalibrationsRequest.end_time:type_name -> google.protobuf.Timestamp
-	7, // 2: eventvol.v1.ListCalibrationsResponse.calibrations:type_name -> eventvol.v1.Calibration
-	7, // 3: eventvol.v1.ReplayCalibrationResponse.calibration:type_name -> eventvol.v1.Calibration
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	8,  // 0: eventvol.v1.ListCalibrationsRequest.start_time:type_name -> google.protobuf.Timestamp
+	8,  // 1: eventvol.v1.ListCalibrationsRequest.end_time:type_name -> google.protobuf.Timestamp
+	9,  // 2: eventvol.v1.ListCalibrationsResponse.calibrations:type_name -> eventvol.v1.Calibration
+	10, // 3: eventvol.v1.CalibrationInputs.snapshot:type_name -> eventvol.v1.Snapshot
+	9,  // 4: eventvol.v1.ReplayCalibrationResponse.calibration:type_name -> eventvol.v1.Calibration
+	5,  // [5:5] is the sub-list for method output_type
+	5,  // [5:5] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_eventvol_v1_record_proto_init() }
@@ -499,13 +629,14 @@ func file_eventvol_v1_record_proto_init() {
 		return
 	}
 	file_eventvol_v1_calibration_proto_init()
+	file_eventvol_v1_market_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_eventvol_v1_record_proto_rawDesc), len(file_eventvol_v1_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

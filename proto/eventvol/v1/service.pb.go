@@ -8,6 +8,7 @@ package eventvolv1
 
 import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
+	httpbody "google.golang.org/genproto/googleapis/api/httpbody"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -25,7 +26,7 @@ var File_eventvol_v1_service_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x19eventvol/v1/service.proto\x12\veventvol.v1\x1a\x1aeventvol/v1/calendar.proto\x1a\x1beventvol/v1/calibrate.proto\x1a\x1deventvol/v1/calibration.proto\x1a\x19eventvol/v1/catalog.proto\x1a\x15eventvol/v1/job.proto\x1a\x18eventvol/v1/market.proto\x1a\x19eventvol/v1/pricing.proto\x1a\x1beventvol/v1/quotefile.proto\x1a\x18eventvol/v1/record.proto\x1a\x1cgoogle/api/annotations.proto2\x98\x11\n" +
+	"\x19eventvol/v1/service.proto\x12\veventvol.v1\x1a\x1aeventvol/v1/calendar.proto\x1a\x1beventvol/v1/calibrate.proto\x1a\x1deventvol/v1/calibration.proto\x1a\x19eventvol/v1/catalog.proto\x1a\x15eventvol/v1/job.proto\x1a\x19eventvol/v1/pricing.proto\x1a\x1beventvol/v1/quotefile.proto\x1a\x18eventvol/v1/record.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto2\x80\x17\n" +
 	"\x12CalibrationService\x12\x82\x01\n" +
 	"\x0eCalibrateEvent\x12\".eventvol.v1.CalibrateEventRequest\x1a#.eventvol.v1.CalibrateEventResponse\"%\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/calibrations:calibrate0\x01\x12t\n" +
 	"\fPriceOptions\x12 .eventvol.v1.PriceOptionsRequest\x1a!.eventvol.v1.PriceOptionsResponse\"\x1f\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/options:price\x90\x02\x01\x12|\n" +
@@ -33,13 +34,19 @@ const file_eventvol_v1_service_proto_rawDesc = "" +
 	"\vParseQuotes\x12\x1f.eventvol.v1.ParseQuotesRequest\x1a .eventvol.v1.ParseQuotesResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/quotes:parse\x12p\n" +
 	"\x0eGetCalibration\x12\".eventvol.v1.GetCalibrationRequest\x1a\x18.eventvol.v1.Calibration\" \x82\xd3\xe4\x93\x02\x17\x12\x15/v1/calibrations/{id}\x90\x02\x01\x12\x8f\x01\n" +
 	"\x14GetLatestCalibration\x12(.eventvol.v1.GetLatestCalibrationRequest\x1a\x18.eventvol.v1.Calibration\"3\x82\xd3\xe4\x93\x02*\x12(/v1/underlyings/{underlying}/calibration\x90\x02\x01\x12|\n" +
-	"\x10ListCalibrations\x12$.eventvol.v1.ListCalibrationsRequest\x1a%.eventvol.v1.ListCalibrationsResponse\"\x1b\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/calibrations\x90\x02\x01\x12\x8b\x01\n" +
+	"\x10ListCalibrations\x12$.eventvol.v1.ListCalibrationsRequest\x1a%.eventvol.v1.ListCalibrationsResponse\"\x1b\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/calibrations\x90\x02\x01\x12\x89\x01\n" +
+	"\x14GetCalibrationInputs\x12(.eventvol.v1.GetCalibrationInputsRequest\x1a\x1e.eventvol.v1.CalibrationInputs\"'\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/calibrations/{id}/inputs\x90\x02\x01\x12\x8b\x01\n" +
 	"\x11ReplayCalibration\x12%.eventvol.v1.ReplayCalibrationRequest\x1a&.eventvol.v1.ReplayCalibrationResponse\"'\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/calibrations/{id}:replay\x12d\n" +
 	"\n" +
 	"ListEvents\x12\x1e.eventvol.v1.ListEventsRequest\x1a\x1f.eventvol.v1.ListEventsResponse\"\x15\x82\xd3\xe4\x93\x02\f\x12\n" +
-	"/v1/events\x90\x02\x01\x12Z\n" +
-	"\bPutEvent\x12\x1c.eventvol.v1.PutEventRequest\x1a\x12.eventvol.v1.Event\"\x1c\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/events:put\x90\x02\x02\x12c\n" +
-	"\vCancelEvent\x12\x1f.eventvol.v1.CancelEventRequest\x1a\x12.eventvol.v1.Event\"\x1f\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/events:cancel\x90\x02\x02\x12m\n" +
+	"/v1/events\x90\x02\x01\x12c\n" +
+	"\bPutEvent\x12\x1c.eventvol.v1.PutEventRequest\x1a\x1b.eventvol.v1.CalendarChange\"\x1c\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/events:put\x90\x02\x02\x12l\n" +
+	"\vCancelEvent\x12\x1f.eventvol.v1.CancelEventRequest\x1a\x1b.eventvol.v1.CalendarChange\"\x1f\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/events:cancel\x90\x02\x02\x12i\n" +
+	"\n" +
+	"PutClosure\x12\x1e.eventvol.v1.PutClosureRequest\x1a\x1b.eventvol.v1.CalendarChange\"\x1e\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/closures:put\x90\x02\x02\x12r\n" +
+	"\rCancelClosure\x12!.eventvol.v1.CancelClosureRequest\x1a\x1b.eventvol.v1.CalendarChange\"!\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/closures:cancel\x90\x02\x02\x12t\n" +
+	"\x0eExtendCalendar\x12\".eventvol.v1.ExtendCalendarRequest\x1a\x1b.eventvol.v1.CalendarChange\"!\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/calendar:extend\x90\x02\x02\x12\x89\x01\n" +
+	"\x13ListCalendarChanges\x12'.eventvol.v1.ListCalendarChangesRequest\x1a(.eventvol.v1.ListCalendarChangesResponse\"\x1f\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/calendar/changes\x90\x02\x01\x12m\n" +
 	"\vPutSnapshot\x12\x1f.eventvol.v1.PutSnapshotRequest\x1a .eventvol.v1.PutSnapshotResponse\"\x1b\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/snapshots\x90\x02\x02\x12Y\n" +
 	"\n" +
 	"StartStudy\x12\x1e.eventvol.v1.StartStudyRequest\x1a\x10.eventvol.v1.Job\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/jobs:study\x12_\n" +
@@ -48,7 +55,8 @@ const file_eventvol_v1_service_proto_rawDesc = "" +
 	"\bListJobs\x12\x1c.eventvol.v1.ListJobsRequest\x1a\x1d.eventvol.v1.ListJobsResponse\"\x13\x82\xd3\xe4\x93\x02\n" +
 	"\x12\b/v1/jobs\x90\x02\x01\x12`\n" +
 	"\tCancelJob\x12\x1d.eventvol.v1.CancelJobRequest\x1a\x10.eventvol.v1.Job\"\"\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/jobs/{id}:cancel\x90\x02\x02\x12\\\n" +
-	"\bWatchJob\x12\x1c.eventvol.v1.WatchJobRequest\x1a\x10.eventvol.v1.Job\"\x1e\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/jobs/{id}:watch\x90\x02\x010\x01\x12d\n" +
+	"\bWatchJob\x12\x1c.eventvol.v1.WatchJobRequest\x1a\x10.eventvol.v1.Job\"\x1e\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/jobs/{id}:watch\x90\x02\x010\x01\x12g\n" +
+	"\fGetJobResult\x12 .eventvol.v1.GetJobResultRequest\x1a\x14.google.api.HttpBody\"\x1f\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/jobs/{id}/result\x90\x02\x01\x12d\n" +
 	"\n" +
 	"ListModels\x12\x1e.eventvol.v1.ListModelsRequest\x1a\x1f.eventvol.v1.ListModelsResponse\"\x15\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/models\x90\x02\x01\x12b\n" +
@@ -63,33 +71,42 @@ var file_eventvol_v1_service_proto_goTypes = []any{
 	(*GetCalibrationRequest)(nil),       // 4: eventvol.v1.GetCalibrationRequest
 	(*GetLatestCalibrationRequest)(nil), // 5: eventvol.v1.GetLatestCalibrationRequest
 	(*ListCalibrationsRequest)(nil),     // 6: eventvol.v1.ListCalibrationsRequest
-	(*ReplayCalibrationRequest)(nil),    // 7: eventvol.v1.ReplayCalibrationRequest
-	(*ListEventsRequest)(nil),           // 8: eventvol.v1.ListEventsRequest
-	(*PutEventRequest)(nil),             // 9: eventvol.v1.PutEventRequest
-	(*CancelEventRequest)(nil),          // 10: eventvol.v1.CancelEventRequest
-	(*PutSnapshotRequest)(nil),          // 11: eventvol.v1.PutSnapshotRequest
-	(*StartStudyRequest)(nil),           // 12: eventvol.v1.StartStudyRequest
-	(*StartTrainingRequest)(nil),        // 13: eventvol.v1.StartTrainingRequest
-	(*GetJobRequest)(nil),               // 14: eventvol.v1.GetJobRequest
-	(*ListJobsRequest)(nil),             // 15: eventvol.v1.ListJobsRequest
-	(*CancelJobRequest)(nil),            // 16: eventvol.v1.CancelJobRequest
-	(*WatchJobRequest)(nil),             // 17: eventvol.v1.WatchJobRequest
-	(*ListModelsRequest)(nil),           // 18: eventvol.v1.ListModelsRequest
-	(*GetServerInfoRequest)(nil),        // 19: eventvol.v1.GetServerInfoRequest
-	(*CalibrateEventResponse)(nil),      // 20: eventvol.v1.CalibrateEventResponse
-	(*PriceOptionsResponse)(nil),        // 21: eventvol.v1.PriceOptionsResponse
-	(*CalibrateLiveResponse)(nil),       // 22: eventvol.v1.CalibrateLiveResponse
-	(*ParseQuotesResponse)(nil),         // 23: eventvol.v1.ParseQuotesResponse
-	(*Calibration)(nil),                 // 24: eventvol.v1.Calibration
-	(*ListCalibrationsResponse)(nil),    // 25: eventvol.v1.ListCalibrationsResponse
-	(*ReplayCalibrationResponse)(nil),   // 26: eventvol.v1.ReplayCalibrationResponse
-	(*ListEventsResponse)(nil),          // 27: eventvol.v1.ListEventsResponse
-	(*Event)(nil),                       // 28: eventvol.v1.Event
-	(*PutSnapshotResponse)(nil),         // 29: eventvol.v1.PutSnapshotResponse
-	(*Job)(nil),                         // 30: eventvol.v1.Job
-	(*ListJobsResponse)(nil),            // 31: eventvol.v1.ListJobsResponse
-	(*ListModelsResponse)(nil),          // 32: eventvol.v1.ListModelsResponse
-	(*ServerInfo)(nil),                  // 33: eventvol.v1.ServerInfo
+	(*GetCalibrationInputsRequest)(nil), // 7: eventvol.v1.GetCalibrationInputsRequest
+	(*ReplayCalibrationRequest)(nil),    // 8: eventvol.v1.ReplayCalibrationRequest
+	(*ListEventsRequest)(nil),           // 9: eventvol.v1.ListEventsRequest
+	(*PutEventRequest)(nil),             // 10: eventvol.v1.PutEventRequest
+	(*CancelEventRequest)(nil),          // 11: eventvol.v1.CancelEventRequest
+	(*PutClosureRequest)(nil),           // 12: eventvol.v1.PutClosureRequest
+	(*CancelClosureRequest)(nil),        // 13: eventvol.v1.CancelClosureRequest
+	(*ExtendCalendarRequest)(nil),       // 14: eventvol.v1.ExtendCalendarRequest
+	(*ListCalendarChangesRequest)(nil),  // 15: eventvol.v1.ListCalendarChangesRequest
+	(*PutSnapshotRequest)(nil),          // 16: eventvol.v1.PutSnapshotRequest
+	(*StartStudyRequest)(nil),           // 17: eventvol.v1.StartStudyRequest
+	(*StartTrainingRequest)(nil),        // 18: eventvol.v1.StartTrainingRequest
+	(*GetJobRequest)(nil),               // 19: eventvol.v1.GetJobRequest
+	(*ListJobsRequest)(nil),             // 20: eventvol.v1.ListJobsRequest
+	(*CancelJobRequest)(nil),            // 21: eventvol.v1.CancelJobRequest
+	(*WatchJobRequest)(nil),             // 22: eventvol.v1.WatchJobRequest
+	(*GetJobResultRequest)(nil),         // 23: eventvol.v1.GetJobResultRequest
+	(*ListModelsRequest)(nil),           // 24: eventvol.v1.ListModelsRequest
+	(*GetServerInfoRequest)(nil),        // 25: eventvol.v1.GetServerInfoRequest
+	(*CalibrateEventResponse)(nil),      // 26: eventvol.v1.CalibrateEventResponse
+	(*PriceOptionsResponse)(nil),        // 27: eventvol.v1.PriceOptionsResponse
+	(*CalibrateLiveResponse)(nil),       // 28: eventvol.v1.CalibrateLiveResponse
+	(*ParseQuotesResponse)(nil),         // 29: eventvol.v1.ParseQuotesResponse
+	(*Calibration)(nil),                 // 30: eventvol.v1.Calibration
+	(*ListCalibrationsResponse)(nil),    // 31: eventvol.v1.ListCalibrationsResponse
+	(*CalibrationInputs)(nil),           // 32: eventvol.v1.CalibrationInputs
+	(*ReplayCalibrationResponse)(nil),   // 33: eventvol.v1.ReplayCalibrationResponse
+	(*ListEventsResponse)(nil),          // 34: eventvol.v1.ListEventsResponse
+	(*CalendarChange)(nil),              // 35: eventvol.v1.CalendarChange
+	(*ListCalendarChangesResponse)(nil), // 36: eventvol.v1.ListCalendarChangesResponse
+	(*PutSnapshotResponse)(nil),         // 37: eventvol.v1.PutSnapshotResponse
+	(*Job)(nil),                         // 38: eventvol.v1.Job
+	(*ListJobsResponse)(nil),            // 39: eventvol.v1.ListJobsResponse
+	(*httpbody.HttpBody)(nil),           // 40: google.api.HttpBody
+	(*ListModelsResponse)(nil),          // 41: eventvol.v1.ListModelsResponse
+	(*ServerInfo)(nil),                  // 42: eventvol.v1.ServerInfo
 }
 var file_eventvol_v1_service_proto_depIdxs = []int32{
 	0,  // 0: eventvol.v1.CalibrationService.CalibrateEvent:input_type -> eventvol.v1.CalibrateEventRequest
@@ -99,41 +116,53 @@ var file_eventvol_v1_service_proto_depIdxs = []int32{
 	4,  // 4: eventvol.v1.CalibrationService.GetCalibration:input_type -> eventvol.v1.GetCalibrationRequest
 	5,  // 5: eventvol.v1.CalibrationService.GetLatestCalibration:input_type -> eventvol.v1.GetLatestCalibrationRequest
 	6,  // 6: eventvol.v1.CalibrationService.ListCalibrations:input_type -> eventvol.v1.ListCalibrationsRequest
-	7,  // 7: eventvol.v1.CalibrationService.ReplayCalibration:input_type -> eventvol.v1.ReplayCalibrationRequest
-	8,  // 8: eventvol.v1.CalibrationService.ListEvents:input_type -> eventvol.v1.ListEventsRequest
-	9,  // 9: eventvol.v1.CalibrationService.PutEvent:input_type -> eventvol.v1.PutEventRequest
-	10, // 10: eventvol.v1.CalibrationService.CancelEvent:input_type -> eventvol.v1.CancelEventRequest
-	11, // 11: eventvol.v1.CalibrationService.PutSnapshot:input_type -> eventvol.v1.PutSnapshotRequest
-	12, // 12: eventvol.v1.CalibrationService.StartStudy:input_type -> eventvol.v1.StartStudyRequest
-	13, // 13: eventvol.v1.CalibrationService.StartTraining:input_type -> eventvol.v1.StartTrainingRequest
-	14, // 14: eventvol.v1.CalibrationService.GetJob:input_type -> eventvol.v1.GetJobRequest
-	15, // 15: eventvol.v1.CalibrationService.ListJobs:input_type -> eventvol.v1.ListJobsRequest
-	16, // 16: eventvol.v1.CalibrationService.CancelJob:input_type -> eventvol.v1.CancelJobRequest
-	17, // 17: eventvol.v1.CalibrationService.WatchJob:input_type -> eventvol.v1.WatchJobRequest
-	18, // 18: eventvol.v1.CalibrationService.ListModels:input_type -> eventvol.v1.ListModelsRequest
-	19, // 19: eventvol.v1.CalibrationService.GetServerInfo:input_type -> eventvol.v1.GetServerInfoRequest
-	20, // 20: eventvol.v1.CalibrationService.CalibrateEvent:output_type -> eventvol.v1.CalibrateEventResponse
-	21, // 21: eventvol.v1.CalibrationService.PriceOptions:output_type -> eventvol.v1.PriceOptionsResponse
-	22, // 22: eventvol.v1.CalibrationService.CalibrateLive:output_type -> eventvol.v1.CalibrateLiveResponse
-	23, // 23: eventvol.v1.CalibrationService.ParseQuotes:output_type -> eventvol.v1.ParseQuotesResponse
-	24, // 24: eventvol.v1.CalibrationService.GetCalibration:output_type -> eventvol.v1.Calibration
-	24, // 25: eventvol.v1.CalibrationService.GetLatestCalibration:output_type -> eventvol.v1.Calibration
-	25, // 26: eventvol.v1.CalibrationService.ListCalibrations:output_type -> eventvol.v1.ListCalibrationsResponse
-	26, // 27: eventvol.v1.CalibrationService.ReplayCalibration:output_type -> eventvol.v1.ReplayCalibrationResponse
-	27, // 28: eventvol.v1.CalibrationService.ListEvents:output_type -> eventvol.v1.ListEventsResponse
-	28, // 29: eventvol.v1.CalibrationService.PutEvent:output_type -> eventvol.v1.Event
-	28, // 30: eventvol.v1.CalibrationService.CancelEvent:output_type -> eventvol.v1.Event
-	29, // 31: eventvol.v1.CalibrationService.PutSnapshot:output_type -> eventvol.v1.PutSnapshotResponse
-	30, // 32: eventvol.v1.CalibrationService.StartStudy:output_type -> eventvol.v1.Job
-	30, // 33: eventvol.v1.CalibrationService.StartTraining:output_type -> eventvol.v1.Job
-	30, // 34: eventvol.v1.CalibrationService.GetJob:output_type -> eventvol.v1.Job
-	31, // 35: eventvol.v1.CalibrationService.ListJobs:output_type -> eventvol.v1.ListJobsResponse
-	30, // 36: eventvol.v1.CalibrationService.CancelJob:output_type -> eventvol.v1.Job
-	30, // 37: eventvol.v1.CalibrationService.WatchJob:output_type -> eventvol.v1.Job
-	32, // 38: eventvol.v1.CalibrationService.ListModels:output_type -> eventvol.v1.ListModelsResponse
-	33, // 39: eventvol.v1.CalibrationService.GetServerInfo:output_type -> eventvol.v1.ServerInfo
-	20, // [20:40] is the sub-list for method output_type
-	0,  // [0:20] is the sub-list for method input_type
+	7,  // 7: eventvol.v1.CalibrationService.GetCalibrationInputs:input_type -> eventvol.v1.GetCalibrationInputsRequest
+	8,  // 8: eventvol.v1.CalibrationService.ReplayCalibration:input_type -> eventvol.v1.ReplayCalibrationRequest
+	9,  // 9: eventvol.v1.CalibrationService.ListEvents:input_type -> eventvol.v1.ListEventsRequest
+	10, // 10: eventvol.v1.CalibrationService.PutEvent:input_type -> eventvol.v1.PutEventRequest
+	11, // 11: eventvol.v1.CalibrationService.CancelEvent:input_type -> eventvol.v1.CancelEventRequest
+	12, // 12: eventvol.v1.CalibrationService.PutClosure:input_type -> eventvol.v1.PutClosureRequest
+	13, // 13: eventvol.v1.CalibrationService.CancelClosure:input_type -> eventvol.v1.CancelClosureRequest
+	14, // 14: eventvol.v1.CalibrationService.ExtendCalendar:input_type -> eventvol.v1.ExtendCalendarRequest
+	15, // 15: eventvol.v1.CalibrationService.ListCalendarChanges:input_type -> eventvol.v1.ListCalendarChangesRequest
+	16, // 16: eventvol.v1.CalibrationService.PutSnapshot:input_type -> eventvol.v1.PutSnapshotRequest
+	17, // 17: eventvol.v1.CalibrationService.StartStudy:input_type -> eventvol.v1.StartStudyRequest
+	18, // 18: eventvol.v1.CalibrationService.StartTraining:input_type -> eventvol.v1.StartTrainingRequest
+	19, // 19: eventvol.v1.CalibrationService.GetJob:input_type -> eventvol.v1.GetJobRequest
+	20, // 20: eventvol.v1.CalibrationService.ListJobs:input_type -> eventvol.v1.ListJobsRequest
+	21, // 21: eventvol.v1.CalibrationService.CancelJob:input_type -> eventvol.v1.CancelJobRequest
+	22, // 22: eventvol.v1.CalibrationService.WatchJob:input_type -> eventvol.v1.WatchJobRequest
+	23, // 23: eventvol.v1.CalibrationService.GetJobResult:input_type -> eventvol.v1.GetJobResultRequest
+	24, // 24: eventvol.v1.CalibrationService.ListModels:input_type -> eventvol.v1.ListModelsRequest
+	25, // 25: eventvol.v1.CalibrationService.GetServerInfo:input_type -> eventvol.v1.GetServerInfoRequest
+	26, // 26: eventvol.v1.CalibrationService.CalibrateEvent:output_type -> eventvol.v1.CalibrateEventResponse
+	27, // 27: eventvol.v1.CalibrationService.PriceOptions:output_type -> eventvol.v1.PriceOptionsResponse
+	28, // 28: eventvol.v1.CalibrationService.CalibrateLive:output_type -> eventvol.v1.CalibrateLiveResponse
+	29, // 29: eventvol.v1.CalibrationService.ParseQuotes:output_type -> eventvol.v1.ParseQuotesResponse
+	30, // 30: eventvol.v1.CalibrationService.GetCalibration:output_type -> eventvol.v1.Calibration
+	30, // 31: eventvol.v1.CalibrationService.GetLatestCalibration:output_type -> eventvol.v1.Calibration
+	31, // 32: eventvol.v1.CalibrationService.ListCalibrations:output_type -> eventvol.v1.ListCalibrationsResponse
+	32, // 33: eventvol.v1.CalibrationService.GetCalibrationInputs:output_type -> eventvol.v1.CalibrationInputs
+	33, // 34: eventvol.v1.CalibrationService.ReplayCalibration:output_type -> eventvol.v1.ReplayCalibrationResponse
+	34, // 35: eventvol.v1.CalibrationService.ListEvents:output_type -> eventvol.v1.ListEventsResponse
+	35, // 36: eventvol.v1.CalibrationService.PutEvent:output_type -> eventvol.v1.CalendarChange
+	35, // 37: eventvol.v1.CalibrationService.CancelEvent:output_type -> eventvol.v1.CalendarChange
+	35, // 38: eventvol.v1.CalibrationService.PutClosure:output_type -> eventvol.v1.CalendarChange
+	35, // 39: eventvol.v1.CalibrationService.CancelClosure:output_type -> eventvol.v1.CalendarChange
+	35, // 40: eventvol.v1.CalibrationService.ExtendCalendar:output_type -> eventvol.v1.CalendarChange
+	36, // 41: eventvol.v1.CalibrationService.ListCalendarChanges:output_type -> eventvol.v1.ListCalendarChangesResponse
+	37, // 42: eventvol.v1.CalibrationService.PutSnapshot:output_type -> eventvol.v1.PutSnapshotResponse
+	38, // 43: eventvol.v1.CalibrationService.StartStudy:output_type -> eventvol.v1.Job
+	38, // 44: eventvol.v1.CalibrationService.StartTraining:output_type -> eventvol.v1.Job
+	38, // 45: eventvol.v1.CalibrationService.GetJob:output_type -> eventvol.v1.Job
+	39, // 46: eventvol.v1.CalibrationService.ListJobs:output_type -> eventvol.v1.ListJobsResponse
+	38, // 47: eventvol.v1.CalibrationService.CancelJob:output_type -> eventvol.v1.Job
+	38, // 48: eventvol.v1.CalibrationService.WatchJob:output_type -> eventvol.v1.Job
+	40, // 49: eventvol.v1.CalibrationService.GetJobResult:output_type -> google.api.HttpBody
+	41, // 50: eventvol.v1.CalibrationService.ListModels:output_type -> eventvol.v1.ListModelsResponse
+	42, // 51: eventvol.v1.CalibrationService.GetServerInfo:output_type -> eventvol.v1.ServerInfo
+	26, // [26:52] is the sub-list for method output_type
+	0,  // [0:26] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
@@ -149,7 +178,6 @@ func file_eventvol_v1_service_proto_init() {
 	file_eventvol_v1_calibration_proto_init()
 	file_eventvol_v1_catalog_proto_init()
 	file_eventvol_v1_job_proto_init()
-	file_eventvol_v1_market_proto_init()
 	file_eventvol_v1_pricing_proto_init()
 	file_eventvol_v1_quotefile_proto_init()
 	file_eventvol_v1_record_proto_init()

@@ -8,6 +8,7 @@ package eventvolv1
 
 import (
 	context "context"
+	httpbody "google.golang.org/genproto/googleapis/api/httpbody"
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
@@ -26,10 +27,15 @@ const (
 	CalibrationService_GetCalibration_FullMethodName       = "/eventvol.v1.CalibrationService/GetCalibration"
 	CalibrationService_GetLatestCalibration_FullMethodName = "/eventvol.v1.CalibrationService/GetLatestCalibration"
 	CalibrationService_ListCalibrations_FullMethodName     = "/eventvol.v1.CalibrationService/ListCalibrations"
+	CalibrationService_GetCalibrationInputs_FullMethodName = "/eventvol.v1.CalibrationService/GetCalibrationInputs"
 	CalibrationService_ReplayCalibration_FullMethodName    = "/eventvol.v1.CalibrationService/ReplayCalibration"
 	CalibrationService_ListEvents_FullMethodName           = "/eventvol.v1.CalibrationService/ListEvents"
 	CalibrationService_PutEvent_FullMethodName             = "/eventvol.v1.CalibrationService/PutEvent"
 	CalibrationService_CancelEvent_FullMethodName          = "/eventvol.v1.CalibrationService/CancelEvent"
+	CalibrationService_PutClosure_FullMethodName           = "/eventvol.v1.CalibrationService/PutClosure"
+	CalibrationService_CancelClosure_FullMethodName        = "/eventvol.v1.CalibrationService/CancelClosure"
+	CalibrationService_ExtendCalendar_FullMethodName       = "/eventvol.v1.CalibrationService/ExtendCalendar"
+	CalibrationService_ListCalendarChanges_FullMethodName  = "/eventvol.v1.CalibrationService/ListCalendarChanges"
 	CalibrationService_PutSnapshot_FullMethodName          = "/eventvol.v1.CalibrationService/PutSnapshot"
 	CalibrationService_StartStudy_FullMethodName           = "/eventvol.v1.CalibrationService/StartStudy"
 	CalibrationService_StartTraining_FullMethodName        = "/eventvol.v1.CalibrationService/StartTraining"
@@ -37,6 +43,7 @@ const (
 	CalibrationService_ListJobs_FullMethodName             = "/eventvol.v1.CalibrationService/ListJobs"
 	CalibrationService_CancelJob_FullMethodName            = "/eventvol.v1.CalibrationService/CancelJob"
 	CalibrationService_WatchJob_FullMethodName             = "/eventvol.v1.CalibrationService/WatchJob"
+	CalibrationService_GetJobResult_FullMethodName         = "/eventvol.v1.CalibrationService/GetJobResult"
 	CalibrationService_ListModels_FullMethodName           = "/eventvol.v1.CalibrationService/ListModels"
 	CalibrationService_GetServerInfo_FullMethodName        = "/eventvol.v1.CalibrationService/GetServerInfo"
 )
@@ -67,14 +74,24 @@ type CalibrationServiceClient interface {
 	GetLatestCalibration(ctx context.Context, in *GetLatestCalibrationRequest, opts ...grpc.CallOption) (*Calibration, error)
 	// Lists stored calibrations.
 	ListCalibrations(ctx context.Context, in *ListCalibrationsRequest, opts ...grpc.CallOption) (*ListCalibrationsResponse, error)
+	// Returns the quotes and settings that a calibration was made from.
+	GetCalibrationInputs(ctx context.Context, in *GetCalibrationInputsRequest, opts ...grpc.CallOption) (*CalibrationInputs, error)
 	// Fits a stored calibration's inputs again, and compares the results.
 	ReplayCalibration(ctx context.Context, in *ReplayCalibrationRequest, opts ...grpc.CallOption) (*ReplayCalibrationResponse, error)
 	// Lists the event calendar.
 	ListEvents(ctx context.Context, in *ListEventsRequest, opts ...grpc.CallOption) (*ListEventsResponse, error)
 	// Adds an event to the calendar, or moves one.
-	PutEvent(ctx context.Context, in *PutEventRequest, opts ...grpc.CallOption) (*Event, error)
+	PutEvent(ctx context.Context, in *PutEventRequest, opts ...grpc.CallOption) (*CalendarChange, error)
 	// Takes an event off the calendar.
-	CancelEvent(ctx context.Context, in *CancelEventRequest, opts ...grpc.CallOption) (*Event, error)
+	CancelEvent(ctx context.Context, in *CancelEventRequest, opts ...grpc.CallOption) (*CalendarChange, error)
+	// Marks a day on which the exchange is shut.
+	PutClosure(ctx context.Context, in *PutClosureRequest, opts ...grpc.CallOption) (*CalendarChange, error)
+	// Takes back a closure that PutClosure added.
+	CancelClosure(ctx context.Context, in *CancelClosureRequest, opts ...grpc.CallOption) (*CalendarChange, error)
+	// Sets the date up to which the calendar is complete.
+	ExtendCalendar(ctx context.Context, in *ExtendCalendarRequest, opts ...grpc.CallOption) (*CalendarChange, error)
+	// Lists every edit of the calendar.
+	ListCalendarChanges(ctx context.Context, in *ListCalendarChangesRequest, opts ...grpc.CallOption) (*ListCalendarChangesResponse, error)
 	// Stores a snapshot for a study or a training.
 	PutSnapshot(ctx context.Context, in *PutSnapshotRequest, opts ...grpc.CallOption) (*PutSnapshotResponse, error)
 	// Starts a study of a panel of snapshots.
@@ -89,6 +106,8 @@ type CalibrationServiceClient interface {
 	CancelJob(ctx context.Context, in *CancelJobRequest, opts ...grpc.CallOption) (*Job, error)
 	// Streams a job's state as it changes, until it ends. Call it again to resume.
 	WatchJob(ctx context.Context, in *WatchJobRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Job], error)
+	// Returns the result of a job that has succeeded, or its report.
+	GetJobResult(ctx context.Context, in *GetJobResultRequest, opts ...grpc.CallOption) (*httpbody.HttpBody, error)
 	// Lists the models that can be fitted, and those that have been trained.
 	ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ListModelsResponse, error)
 	// Returns the server's build and limits.
@@ -185,6 +204,16 @@ func (c *calibrationServiceClient) ListCalibrations(ctx context.Context, in *Lis
 	return out, nil
 }
 
+func (c *calibrationServiceClient) GetCalibrationInputs(ctx context.Context, in *GetCalibrationInputsRequest, opts ...grpc.CallOption) (*CalibrationInputs, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CalibrationInputs)
+	err := c.cc.Invoke(ctx, CalibrationService_GetCalibrationInputs_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *calibrationServiceClient) ReplayCalibration(ctx context.Context, in *ReplayCalibrationRequest, opts ...grpc.CallOption) (*ReplayCalibrationResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReplayCalibrationResponse)
@@ -205,9 +234,9 @@ func (c *calibrationServiceClient) ListEvents(ctx context.Context, in *ListEvent
 	return out, nil
 }
 
-func (c *calibrationServiceClient) PutEvent(ctx context.Context, in *PutEventRequest, opts ...grpc.CallOption) (*Event, error) {
+func (c *calibrationServiceClient) PutEvent(ctx context.Context, in *PutEventRequest, opts ...grpc.CallOption) (*CalendarChange, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Event)
+	out := new(CalendarChange)
 	err := c.cc.Invoke(ctx, CalibrationService_PutEvent_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
@@ -215,10 +244,50 @@ func (c *calibrationServiceClient) PutEvent(ctx context.Context, in *PutEventReq
 	return out, nil
 }
 
-func (c *calibrationServiceClient) CancelEvent(ctx context.Context, in *CancelEventRequest, opts ...grpc.CallOption) (*Event, error) {
+func (c *calibrationServiceClient) CancelEvent(ctx context.Context, in *CancelEventRequest, opts ...grpc.CallOption) (*CalendarChange, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Event)
+	out := new(CalendarChange)
 	err := c.cc.Invoke(ctx, CalibrationService_CancelEvent_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *calibrationServiceClient) PutClosure(ctx context.Context, in *PutClosureRequest, opts ...grpc.CallOption) (*CalendarChange, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CalendarChange)
+	err := c.cc.Invoke(ctx, CalibrationService_PutClosure_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *calibrationServiceClient) CancelClosure(ctx context.Context, in *CancelClosureRequest, opts ...grpc.CallOption) (*CalendarChange, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CalendarChange)
+	err := c.cc.Invoke(ctx, CalibrationService_CancelClosure_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *calibrationServiceClient) ExtendCalendar(ctx context.Context, in *ExtendCalendarRequest, opts ...grpc.CallOption) (*CalendarChange, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CalendarChange)
+	err := c.cc.Invoke(ctx, CalibrationService_ExtendCalendar_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *calibrationServiceClient) ListCalendarChanges(ctx context.Context, in *ListCalendarChangesRequest, opts ...grpc.CallOption) (*ListCalendarChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListCalendarChangesResponse)
+	err := c.cc.Invoke(ctx, CalibrationService_ListCalendarChanges_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -304,6 +373,16 @@ func (c *calibrationServiceClient) WatchJob(ctx context.Context, in *WatchJobReq
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type CalibrationService_WatchJobClient = grpc.ServerStreamingClient[Job]
 
+func (c *calibrationServiceClient) GetJobResult(ctx context.Context, in *GetJobResultRequest, opts ...grpc.CallOption) (*httpbody.HttpBody, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(httpbody.HttpBody)
+	err := c.cc.Invoke(ctx, CalibrationService_GetJobResult_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *calibrationServiceClient) ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ListModelsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListModelsResponse)
@@ -350,14 +429,24 @@ type CalibrationServiceServer interface {
 	GetLatestCalibration(context.Context, *GetLatestCalibrationRequest) (*Calibration, error)
 	// Lists stored calibrations.
 	ListCalibrations(context.Context, *ListCalibrationsRequest) (*ListCalibrationsResponse, error)
+	// Returns the quotes and settings that a calibration was made from.
+	GetCalibrationInputs(context.Context, *GetCalibrationInputsRequest) (*CalibrationInputs, error)
 	// Fits a stored calibration's inputs again, and compares the results.
 	ReplayCalibration(context.Context, *ReplayCalibrationRequest) (*ReplayCalibrationResponse, error)
 	// Lists the event calendar.
 	ListEvents(context.Context, *ListEventsRequest) (*ListEventsResponse, error)
 	// Adds an event to the calendar, or moves one.
-	PutEvent(context.Context, *PutEventRequest) (*Event, error)
+	PutEvent(context.Context, *PutEventRequest) (*CalendarChange, error)
 	// Takes an event off the calendar.
-	CancelEvent(context.Context, *CancelEventRequest) (*Event, error)
+	CancelEvent(context.Context, *CancelEventRequest) (*CalendarChange, error)
+	// Marks a day on which the exchange is shut.
+	PutClosure(context.Context, *PutClosureRequest) (*CalendarChange, error)
+	// Takes back a closure that PutClosure added.
+	CancelClosure(context.Context, *CancelClosureRequest) (*CalendarChange, error)
+	// Sets the date up to which the calendar is complete.
+	ExtendCalendar(context.Context, *ExtendCalendarRequest) (*CalendarChange, error)
+	// Lists every edit of the calendar.
+	ListCalendarChanges(context.Context, *ListCalendarChangesRequest) (*ListCalendarChangesResponse, error)
 	// Stores a snapshot for a study or a training.
 	PutSnapshot(context.Context, *PutSnapshotRequest) (*PutSnapshotResponse, error)
 	// Starts a study of a panel of snapshots.
@@ -372,6 +461,8 @@ type CalibrationServiceServer interface {
 	CancelJob(context.Context, *CancelJobRequest) (*Job, error)
 	// Streams a job's state as it changes, until it ends. Call it again to resume.
 	WatchJob(*WatchJobRequest, grpc.ServerStreamingServer[Job]) error
+	// Returns the result of a job that has succeeded, or its report.
+	GetJobResult(context.Context, *GetJobResultRequest) (*httpbody.HttpBody, error)
 	// Lists the models that can be fitted, and those that have been trained.
 	ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error)
 	// Returns the server's build and limits.
@@ -407,17 +498,32 @@ func (UnimplementedCalibrationServiceServer) GetLatestCalibration(context.Contex
 func (UnimplementedCalibrationServiceServer) ListCalibrations(context.Context, *ListCalibrationsRequest) (*ListCalibrationsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListCalibrations not implemented")
 }
+func (UnimplementedCalibrationServiceServer) GetCalibrationInputs(context.Context, *GetCalibrationInputsRequest) (*CalibrationInputs, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetCalibrationInputs not implemented")
+}
 func (UnimplementedCalibrationServiceServer) ReplayCalibration(context.Context, *ReplayCalibrationRequest) (*ReplayCalibrationResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReplayCalibration not implemented")
 }
 func (UnimplementedCalibrationServiceServer) ListEvents(context.Context, *ListEventsRequest) (*ListEventsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListEvents not implemented")
 }
-func (UnimplementedCalibrationServiceServer) PutEvent(context.Context, *PutEventRequest) (*Event, error) {
+func (UnimplementedCalibrationServiceServer) PutEvent(context.Context, *PutEventRequest) (*CalendarChange, error) {
 	return nil, status.Error(codes.Unimplemented, "method PutEvent not implemented")
 }
-func (UnimplementedCalibrationServiceServer) CancelEvent(context.Context, *CancelEventRequest) (*Event, error) {
+func (UnimplementedCalibrationServiceServer) CancelEvent(context.Context, *CancelEventRequest) (*CalendarChange, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelEvent not implemented")
+}
+func (UnimplementedCalibrationServiceServer) PutClosure(context.Context, *PutClosureRequest) (*CalendarChange, error) {
+	return nil, status.Error(codes.Unimplemented, "method PutClosure not implemented")
+}
+func (UnimplementedCalibrationServiceServer) CancelClosure(context.Context, *CancelClosureRequest) (*CalendarChange, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelClosure not implemented")
+}
+func (UnimplementedCalibrationServiceServer) ExtendCalendar(context.Context, *ExtendCalendarRequest) (*CalendarChange, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExtendCalendar not implemented")
+}
+func (UnimplementedCalibrationServiceServer) ListCalendarChanges(context.Context, *ListCalendarChangesRequest) (*ListCalendarChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListCalendarChanges not implemented")
 }
 func (UnimplementedCalibrationServiceServer) PutSnapshot(context.Context, *PutSnapshotRequest) (*PutSnapshotResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PutSnapshot not implemented")
@@ -439,6 +545,9 @@ func (UnimplementedCalibrationServiceServer) CancelJob(context.Context, *CancelJ
 }
 func (UnimplementedCalibrationServiceServer) WatchJob(*WatchJobRequest, grpc.ServerStreamingServer[Job]) error {
 	return status.Error(codes.Unimplemented, "method WatchJob not implemented")
+}
+func (UnimplementedCalibrationServiceServer) GetJobResult(context.Context, *GetJobResultRequest) (*httpbody.HttpBody, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetJobResult not implemented")
 }
 func (UnimplementedCalibrationServiceServer) ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListModels not implemented")
@@ -575,6 +684,24 @@ func _CalibrationService_ListCalibrations_Handler(srv interface{}, ctx context.C
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CalibrationService_GetCalibrationInputs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetCalibrationInputsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CalibrationServiceServer).GetCalibrationInputs(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CalibrationService_GetCalibrationInputs_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CalibrationServiceServer).GetCalibrationInputs(ctx, req.(*GetCalibrationInputsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CalibrationService_ReplayCalibration_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReplayCalibrationRequest)
 	if err := dec(in); err != nil {
@@ -643,6 +770,78 @@ func _CalibrationService_CancelEvent_Handler(srv interface{}, ctx context.Contex
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(CalibrationServiceServer).CancelEvent(ctx, req.(*CancelEventRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CalibrationService_PutClosure_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PutClosureRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CalibrationServiceServer).PutClosure(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CalibrationService_PutClosure_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CalibrationServiceServer).PutClosure(ctx, req.(*PutClosureRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CalibrationService_CancelClosure_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelClosureRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CalibrationServiceServer).CancelClosure(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CalibrationService_CancelClosure_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CalibrationServiceServer).CancelClosure(ctx, req.(*CancelClosureRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CalibrationService_ExtendCalendar_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExtendCalendarRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CalibrationServiceServer).ExtendCalendar(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CalibrationService_ExtendCalendar_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CalibrationServiceServer).ExtendCalendar(ctx, req.(*ExtendCalendarRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CalibrationService_ListCalendarChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListCalendarChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CalibrationServiceServer).ListCalendarChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CalibrationService_ListCalendarChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CalibrationServiceServer).ListCalendarChanges(ctx, req.(*ListCalendarChangesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -766,6 +965,24 @@ func _CalibrationService_WatchJob_Handler(srv interface{}, stream grpc.ServerStr
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type CalibrationService_WatchJobServer = grpc.ServerStreamingServer[Job]
 
+func _CalibrationService_GetJobResult_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetJobResultRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CalibrationServiceServer).GetJobResult(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CalibrationService_GetJobResult_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CalibrationServiceServer).GetJobResult(ctx, req.(*GetJobResultRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CalibrationService_ListModels_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListModelsRequest)
 	if err := dec(in); err != nil {
@@ -830,6 +1047,10 @@ var CalibrationService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _CalibrationService_ListCalibrations_Handler,
 		},
 		{
+			MethodName: "GetCalibrationInputs",
+			Handler:    _CalibrationService_GetCalibrationInputs_Handler,
+		},
+		{
 			MethodName: "ReplayCalibration",
 			Handler:    _CalibrationService_ReplayCalibration_Handler,
 		},
@@ -844,6 +1065,22 @@ var CalibrationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CancelEvent",
 			Handler:    _CalibrationService_CancelEvent_Handler,
+		},
+		{
+			MethodName: "PutClosure",
+			Handler:    _CalibrationService_PutClosure_Handler,
+		},
+		{
+			MethodName: "CancelClosure",
+			Handler:    _CalibrationService_CancelClosure_Handler,
+		},
+		{
+			MethodName: "ExtendCalendar",
+			Handler:    _CalibrationService_ExtendCalendar_Handler,
+		},
+		{
+			MethodName: "ListCalendarChanges",
+			Handler:    _CalibrationService_ListCalendarChanges_Handler,
 		},
 		{
 			MethodName: "PutSnapshot",
@@ -868,6 +1105,10 @@ var CalibrationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CancelJob",
 			Handler:    _CalibrationService_CancelJob_Handler,
+		},
+		{
+			MethodName: "GetJobResult",
+			Handler:    _CalibrationService_GetJobResult_Handler,
 		},
 		{
 			MethodName: "ListModels",
