@@ -14,7 +14,7 @@ import (
 // The neural jump paper's filters, with moneyness as spot over strike.
 const (
 	lowestBid                         = 0.05
-	LowestMoneyness, HighestMoneyness = 0.8, 1.5
+	lowestMoneyness, highestMoneyness = 0.8, 1.5
 )
 
 const (
@@ -24,14 +24,15 @@ const (
 
 // Filtered counts a snapshot's calls by the first filter that dropped them.
 type Filtered struct {
-	Unusable     int `json:"unusable"` // settled, crossed, repeated, of another underlying, or with no forward
-	Untraded     int `json:"untraded"` // no volume or no open interest
-	BidOrSpread  int `json:"bid_or_spread"`
-	SameDay      int `json:"same_day"`
-	Moneyness    int `json:"moneyness"`
-	OutOfBounds  int `json:"out_of_bounds"`
-	Kept         int `json:"kept"`
-	NoVolumeData int `json:"no_volume_data"` // snapshots that lack volume or open interest, and so skip that filter
+	Unusable    int `json:"unusable"` // settled, crossed, repeated, of another underlying, or with no forward
+	Untraded    int `json:"untraded"` // no volume or no open interest
+	BidOrSpread int `json:"bid_or_spread"`
+	SameDay     int `json:"same_day"`
+	Moneyness   int `json:"moneyness"`
+	OutOfBounds int `json:"out_of_bounds"`
+	Kept        int `json:"kept"`
+
+	LacksActivity bool `json:"lacks_activity"` // the snapshot gives no volume or no open interest, so that filter is skipped
 }
 
 // Chain is a snapshot's calls that pass the paper's filters, on the business clock.
@@ -82,9 +83,7 @@ func NewChain(request calib.Request, split bool) (*Chain, error) {
 func (f *Filtered) apply(frame *calib.Frame, calls []market.Quote) [][]market.Quote {
 	hasVolume := slices.ContainsFunc(calls, func(q market.Quote) bool { return q.Volume > 0 })
 	hasInterest := slices.ContainsFunc(calls, func(q market.Quote) bool { return q.OpenInterest > 0 })
-	if !hasVolume || !hasInterest {
-		f.NoVolumeData++
-	}
+	f.LacksActivity = !hasVolume || !hasInterest
 	kept, slice := make([][]market.Quote, len(frame.Expiries)), -1
 	for i, q := range calls {
 		var before market.Quote
@@ -107,7 +106,7 @@ func (f *Filtered) apply(frame *calib.Frame, calls []market.Quote) [][]market.Qu
 			f.BidOrSpread++
 		case expiry.Days < 1:
 			f.SameDay++
-		case !(moneyness > LowestMoneyness && moneyness < HighestMoneyness):
+		case !(moneyness > lowestMoneyness && moneyness < highestMoneyness):
 			f.Moneyness++
 		case q.Mid() <= expiry.Discount*(expiry.Forward-q.Strike) || q.Mid() >= expiry.Unit():
 			f.OutOfBounds++

@@ -2,9 +2,12 @@ package panel
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/market"
 )
 
@@ -24,4 +27,19 @@ func LastOfEachDay(sources []Source) []Source {
 	days = slices.CompactFunc(days, func(a, b Source) bool { return market.DateOf(a.Time) == market.DateOf(b.Time) })
 	slices.Reverse(days)
 	return days
+}
+
+// Triage parts a failure that is one snapshot's own, which the report lists, from one that ends the study.
+func Triage(ctx context.Context, err error) (local *fault.Error, fatal error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	known, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case !ok:
+		return fault.New(fault.Precondition, "FIT_FAILED", "%v", err), nil
+	case known.Kind == fault.Invalid && strings.HasPrefix(known.Field, "options."):
+		return nil, err
+	}
+	return known, nil
 }

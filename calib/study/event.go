@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/panel"
 	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/market"
@@ -61,7 +62,7 @@ func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
 			return part, s.fitVariants(ctx, part, snapshot, problem)
 		}
 		// The reason kept is the furthest snapshot's, which had the best chance of an expiry before the event.
-		if part.LeftOut, err = triage(ctx, err); err != nil {
+		if part.LeftOut, err = panel.Triage(ctx, err); err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +110,7 @@ func (p *eventPart) run(ctx context.Context, problem *calib.Problem, v variant) 
 }
 
 func (p *eventPart) recordFailure(ctx context.Context, v variant, cause error) error {
-	failure, err := triage(ctx, cause)
+	failure, err := panel.Triage(ctx, cause)
 	p.Event.Models = append(p.Event.Models, Fitted{Name: v.name, Failure: failure})
 	return err
 }

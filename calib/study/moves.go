@@ -70,7 +70,7 @@ func (s *study) trackMoves(ctx context.Context, source panel.Source) (*movesPart
 	}
 	part := &movesPart{Snapshot: source}
 	if err != nil {
-		part.Failure, err = triage(ctx, err)
+		part.Failure, err = panel.Triage(ctx, err)
 		return part, err
 	}
 	for i, jump := range result.Summary.Jumps {

@@ -4,8 +4,6 @@ package study
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"strings"
 
 	"github.com/eventvol/eventvol/calib"
@@ -93,19 +91,4 @@ func (s *study) request(snapshot market.Snapshot, target market.Event, base stri
 	options := s.Options
 	options.Base = cmp.Or(base, options.Base)
 	return calib.Request{Snapshot: snapshot, Exchange: s.Exchange, Calendar: s.Calendar, Target: target, Options: options}
-}
-
-// triage parts a failure that is one snapshot's own, which the report lists, from one that ends the study.
-func triage(ctx context.Context, err error) (local *fault.Error, fatal error) {
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	known, ok := errors.AsType[*fault.Error](err)
-	switch {
-	case !ok:
-		return fault.New(fault.Precondition, "FIT_FAILED", "%v", err), nil
-	case known.Kind == fault.Invalid && strings.HasPrefix(known.Field, "options."):
-		return nil, err
-	}
-	return known, nil
 }
