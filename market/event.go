@@ -23,6 +23,14 @@ type Event struct {
 	Time time.Time `json:"time"`
 }
 
+// NewEvent returns an event, with a built-in kind spelt as the calendar spells it.
+func NewEvent(kind string, t time.Time) Event {
+	if _, builtIn := usualTimes[strings.ToUpper(kind)]; builtIn {
+		kind = strings.ToUpper(kind)
+	}
+	return Event{kind, t}
+}
+
 // Date returns the event's date in New York.
 func (e Event) Date() Date { return DateOf(e.Time) }
 
@@ -41,7 +49,7 @@ func EventOn(kind string, date Date) (Event, error) {
 		return Event{}, fault.New(fault.Invalid, "NO_USUAL_TIME", "events of kind %q have no usual time", kind).
 			Fix("give the instant, as in %s", Event{kind, date.At(14, 0)})
 	}
-	return Event{strings.ToUpper(kind), date.At(usual[0], usual[1])}, nil
+	return NewEvent(kind, date.At(usual[0], usual[1])), nil
 }
 
 // ParseEvent reads KIND@TIME, where TIME is an RFC 3339 instant or, for a kind
@@ -56,5 +64,5 @@ func ParseEvent(text string) (Event, error) {
 		return Event{}, fault.New(fault.Invalid, "BAD_EVENT", "%q is not KIND@TIME", text).
 			Fix("write it as CPI@2026-03-11 or CPI@2026-03-11T08:30:00-04:00")
 	}
-	return Event{kind, instant}, nil
+	return NewEvent(kind, instant), nil
 }

@@ -67,6 +67,19 @@ func (x Exchange) Fixing(expiry Date, settlement Settlement) time.Time {
 	return x.Close(day)
 }
 
+// LastQuoted returns the latest instant up to t at which index options were trading.
+// They trade from 20:15 on the eve of a trading day until a quarter of an hour after its close.
+func (x Exchange) LastQuoted(t time.Time) time.Time {
+	day := DateOf(t)
+	if x.IsOpen(day+1) && !t.Before(day.At(20, 15)) {
+		return t
+	}
+	if end := x.Fixing(day, PM).Add(15 * time.Minute); end.Before(t) {
+		return end
+	}
+	return t
+}
+
 func isHoliday(d Date) bool {
 	year, month, day := d.Civil()
 	weekday, week := d.Weekday(), (day+6)/7

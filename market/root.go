@@ -1,6 +1,12 @@
 package market
 
-import "github.com/eventvol/eventvol/internal/fault"
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/eventvol/eventvol/internal/fault"
+)
 
 // Root is an option class's symbol. It decides the settlement; the date never does.
 type Root string
@@ -56,4 +62,21 @@ func (r Roots) Terms(root Root) (Terms, error) {
 		return Terms{}, fault.New(fault.Precondition, "AMERICAN_EXERCISE", "%s options have American exercise", root).Fix(cure)
 	}
 	return Terms{}, fault.New(fault.Precondition, "UNKNOWN_ROOT", "root %q is not a known European index option, and single stocks have American exercise", root).Fix(cure)
+}
+
+// Underlying returns the name of a root's underlying. An unknown root stands for itself.
+func (r Roots) Underlying(root Root) string {
+	return cmp.Or(r[root].Underlying, builtInRoots[root].Underlying, string(root))
+}
+
+// Settling returns the root of an underlying that has a settlement, the first by name if there are several.
+func (r Roots) Settling(underlying string, settlement Settlement) (Root, bool) {
+	for _, roots := range []Roots{r, builtInRoots} {
+		for _, root := range slices.Sorted(maps.Keys(roots)) {
+			if roots[root] == (Terms{underlying, settlement}) {
+				return root, true
+			}
+		}
+	}
+	return "", false
 }

@@ -1,0 +1,177 @@
+package quotefile
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/eventvol/eventvol/market"
+)
+
+// optionSymbol is a symbol such as SPXW260311C06000000, in its parts.
+type optionSymbol struct {
+	root, date, strike string
+	right              market.Right
+}
+
+func parseSymbol(text string) (s optionSymbol, ok bool) {
+	letter := len(text) - 1
+	for letter >= 0 && (text[letter]-'0' <= 9 || text[letter] == '.') {
+		letter--
+	}
+	start := letter - len("260311")
+	if start < 1 || letter == len(text)-1 {
+		return s, false
+	}
+	s = optionSymbol{root: text[:start], date: text[start:letter], strike: text[letter+1:], right: rightNamed(text[letter : letter+1])}
+	_, isDate := parsePlain(s.date, '.')
+	return s, isDate && s.right != 0
+}
+
+func (s optionSymbol) expiry() market.Date {
+	return civilDate(s.date[:2], atoi(s.date[2:4]), s.date[4:])
+}
+
+func rightNamed(text string) market.Right {
+	if len(text) > 1 {
+		text = strings.TrimSuffix(strings.ToLower(text), "s")
+	}
+	switch text {
+	case "C", "c", "call":
+		return market.Call
+	case "P", "p", "put":
+		return market.Put
+	}
+	return 0
+}
+
+// contract reads the contract on one side of the row. A symbol gives what no column does, and
+// always gives the expiry, which spreadsheets cannot respell there.
+func (t *table) contract(s *side) market.Contract {
+	text := t.cell(s.columns[symbol])
+	named, isSymbol := parseSymbol(text)
+	c := market.Contract{Root: t.root(s, named, isSymbol), Right: s.right}
+	if !isSymbol && (!s.has(expiry) || !s.has(strike) || !s.has(right) && s.right == 0) {
+		t.badCell(s.columns[symbol], "an option's symbol", "write it as SPXW260311C06000000, or add expiry, type and strike columns")
+		return c
+	}
+	c.Expiry = t.expiry(s, named, isSymbol)
+	switch {
+	case c.Right != 0:
+	case !s.has(right):
+		c.Right = named.right
+	default:
+		if c.Right = rightNamed(t.cell(s.columns[right])); c.Right == 0 {
+			t.badCell(s.columns[right], "a call or a put", "write C or P")
+		}
+	}
+	if s.has(strike) {
+		c.Strike = t.number(s.columns[strike]) / t.strikesPerPoint(s)
+	} else if c.Strike, _ = parsePlain(named.strike, '.'); len(named.strike) == len("06000000") {
+		c.Strike /= 1000
+	} else {
+		t.badCell(s.columns[symbol], "a symbol with an eight-digit strike", "add a strike column")
+	}
+	return c
+}
+
+func (t *table) expiry(s *side, named optionSymbol, isSymbol bool) market.Date {
+	if !isSymbol {
+		return t.lastExpiry.get(t, t.cell(s.columns[expiry]), func(text string) market.Date { return t.stamp(s.columns[expiry], text).day() })
+	}
+	return t.lastSymbolDate.get(t, named.date, func(string) market.Date {
+		date := named.expiry()
+		if date == 0 {
+			t.badCell(s.columns[symbol], "a symbol with a date in it", "write it as SPXW260311C06000000")
+		}
+		return date
+	})
+}
+
+// strikesPerPoint is 1000 where OptionMetrics' strikes are still in thousandths, as the symbol
+// or their size shows, and 1 elsewhere.
+func (t *table) strikesPerPoint(s *side) float64 {
+	if t.strikeUnit != 0 {
+		return t.strikeUnit
+	}
+	const aboveAnyIndex, sample = 100_000, 1000
+	t.strikeUnit = 1
+	if columnKey(t.columnName(s.columns[bid])) != optionMetricsBid {
+		return t.strikeUnit
+	}
+	t.lookAhead(func(r row) bool {
+		n := parseNumeral(r.cell(s.columns[strike]))
+		value := n.withPoint
+		if !n.fitsPoint || t.decimalMark == ',' {
+			value = n.withComma
+		}
+		if named, ok := parseSymbol(r.cell(s.columns[symbol])); value >= aboveAnyIndex || ok && value > 0 && value == float64(atoi(named.strike)) {
+			t.strikeUnit = 1000
+			t.notes.add("STRIKES_IN_THOUSANDTHS", "strikes are read in thousandths of a point, as OptionMetrics writes them")
+		}
+		return t.strikeUnit != 1 || len(t.ahead) >= sample
+	})
+	return t.strikeUnit
+}
+
+// rootClues are the cells that bear on a row's root.
+type rootClues struct{ root, ticker, amSettled string }
+
+func (t *table) root(s *side, named optionSymbol, isSymbol bool) market.Root {
+	clues := rootClues{root: t.cell(s.columns[root])}
+	if clues.root == "" && isSymbol {
+		clues.root = named.root
+	}
+	if clues.root == "" {
+		clues.ticker = cmp.Or(t.cell(s.columns[ticker]), t.cell(s.columns[symbol]))
+		clues.amSettled = t.cell(s.columns[amSettled])
+	}
+	return t.lastRoot.get(t, clues, t.rootFrom)
+}
+
+func (t *table) rootFrom(clues rootClues) market.Root {
+	if clues.root != "" {
+		return t.rootNamed(clues.root)
+	}
+	given, underlying := t.options.Root, t.options.Roots.Underlying(t.options.Root)
+	if clues.ticker != "" {
+		name := t.rootNamed(clues.ticker)
+		if _, ok := t.options.Roots.Settling(string(name), market.AM); !ok || t.leavesOut(name) {
+			return name // an underlying with one root lends it its name
+		}
+		if underlying != string(name) {
+			given, underlying = "", string(name)
+		}
+	}
+	if settlement, ok := settlements[strings.ToLower(clues.amSettled)]; ok {
+		if found, ok := t.options.Roots.Settling(underlying, settlement); ok {
+			return found
+		}
+	}
+	if given == "" {
+		t.fail("NO_ROOT", "give --root: SPXW settles at the close and SPX at the opening", "nothing names the option's root, which decides when it settles")
+	}
+	return given
+}
+
+var settlements = map[string]market.Settlement{
+	"1": market.AM, "1.0": market.AM, "1,0": market.AM, "true": market.AM,
+	"0": market.PM, "0.0": market.PM, "0,0": market.PM, "false": market.PM,
+}
+
+// rootPattern allows the marks that vendors put before an index, as in ^SPX, $SPX and O:SPXW.
+var rootPattern = regexp.MustCompile(`^(?:O:|[\^$_.])?([A-Z0-9][A-Z0-9./]{0,11})[ _]*$`)
+
+func (t *table) rootNamed(text string) market.Root {
+	match := rootPattern.FindStringSubmatch(strings.ToUpper(text))
+	if match == nil {
+		t.fail("BAD_ROW", "write it as SPXW", "%q is not a root", clip(text))
+		return ""
+	}
+	return market.Root(strings.Clone(match[1]))
+}
+
+// leavesOut reports whether a root belongs to another underlying than the one asked for.
+func (t *table) leavesOut(r market.Root) bool {
+	return t.options.Underlying != "" && !strings.EqualFold(t.options.Roots.Underlying(r), t.options.Underlying)
+}

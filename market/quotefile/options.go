@@ -1,0 +1,73 @@
+package quotefile
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+)
+
+// Options supply what a file lacks. The zero value reads any file that speaks for itself.
+type Options struct {
+	// At is the time of quotes that carry none, or only its date. Among several
+	// snapshots, Read takes the last of that day up to At.
+	At time.Time
+	// On is At for a caller who knows only the date: quotes without a time are taken as its close.
+	On market.Date
+
+	Root       market.Root  // of rows that name none
+	Underlying string       // keeps only this underlying's quotes
+	Roots      market.Roots // declared terms, which tell a root's underlying
+
+	Zone        *time.Location // of times that name none; nil is New York
+	DateOrder   DateOrder      // of dates such as 03/04/2026; zero reads it from the file
+	DecimalMark byte           // '.' or ','; zero reads it from the file
+
+	MaxBytes  int64 // limits what a compressed file may unpack to; zero is no limit
+	MaxQuotes int   // limits the snapshot that Read returns; zero is no limit
+}
+
+// SetAt sets At or On from a time or a date as a person types it. Set Zone and DateOrder first.
+func (o *Options) SetAt(text string) error {
+	s, err := o.parse(text)
+	if err != nil {
+		return err
+	}
+	if s.hasClock {
+		o.At = s.instant(o.zone())
+	} else {
+		o.On = s.date
+	}
+	return nil
+}
+
+// ParseTime reads a time as a person types it. A date alone is that day's close.
+func (o Options) ParseTime(text string) (time.Time, error) {
+	s, err := o.parse(text)
+	if err != nil || s.hasClock {
+		return s.instant(o.zone()), err
+	}
+	return closeOf(s.date), nil
+}
+
+func (o Options) parse(text string) (stamp, error) {
+	if s, ok := parseSpelling(text).sole(o.DateOrder.orAny()); ok {
+		return s, nil
+	}
+	return stamp{}, fault.New(fault.Invalid, "BAD_TIME", "%q is not one clear date or time", clip(text)).
+		Fix("write it as 2026-03-10, 2026-03-10T15:45 (New York) or 2026-03-10T19:45:00Z")
+}
+
+func (o Options) zone() *time.Location { return cmp.Or(o.Zone, market.NewYork) }
+
+// day returns the date that At or On names, or zero.
+func (o Options) day() market.Date {
+	if o.At.IsZero() {
+		return o.On
+	}
+	return market.DateOf(o.At)
+}
+
+// closeOf returns the close of a date, or the last one before a day on which the exchange is shut.
+func closeOf(d market.Date) time.Time { return market.Exchange{}.Fixing(d, market.PM) }

@@ -1,0 +1,138 @@
+package quotefile
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+)
+
+var quoteSchema = schema{
+	holds: "quotes", example: "quote_time,root,expiry,type,strike,bid,ask",
+	fields: append([]field{quoteTime, quoteDate, bid, ask, volume, openInterest, spot, spotBid, spotAsk}, contractSchema.fields...),
+	needs:  append([][]field{{bid}, {ask}}, contractSchema.needs...),
+}
+
+// destination returns the snapshot that takes the quotes of an instant, or nil if they are not wanted.
+type destination func(time.Time) (*market.Snapshot, error)
+
+// quoteReader reads one file's rows into snapshots.
+type quoteReader struct {
+	*table
+	to        destination
+	titleSpot float64
+	hasTimes  bool // some row has carried its own
+	lastTime  memo[[2]string, time.Time]
+	quotes    []market.Quote // of the current row
+
+	good, bad int
+	firstBad  *fault.Error
+}
+
+func readQuotes(options Options, files []File, n *notes, to destination) error {
+	if len(files) == 0 {
+		return fault.New(fault.Invalid, "NO_QUOTES", "there is no quote file").Fix("give at least one")
+	}
+	for _, file := range files {
+		err := file.read(quoteSchema, options, n, func(t *table) error {
+			r := &quoteReader{table: t, to: to, titleSpot: spotInTitle(t.title)}
+			if err := t.each(r.readRow); err != nil {
+				return err
+			}
+			return r.judge()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *quoteReader) readRow() error {
+	first := &r.sides[0]
+	instant := r.lastTime.get(r.table, [2]string{r.cell(first.columns[quoteTime]), r.cell(first.columns[quoteDate])}, r.rowTime)
+	r.quotes = r.quotes[:0]
+	for i := range r.sides {
+		r.readQuote(&r.sides[i])
+	}
+	if r.err != nil {
+		return r.reject()
+	}
+	r.good++
+	if len(r.quotes) == 0 {
+		return nil
+	}
+	snapshot, err := r.to(instant)
+	if snapshot == nil {
+		return err
+	}
+	if len(snapshot.Quotes) == cap(snapshot.Quotes) {
+		snapshot.Quotes = slices.Grow(snapshot.Quotes, len(snapshot.Quotes)) // append would copy a chain five times over
+	}
+	snapshot.Quotes = append(snapshot.Quotes, r.quotes...)
+	if snapshot.Spot == 0 {
+		snapshot.Spot = r.spot(first)
+	}
+	return nil
+}
+
+func (r *quoteReader) readQuote(s *side) {
+	bidColumn, askColumn := s.columns[bid], s.columns[ask]
+	if len(r.sides) > 1 && r.cell(bidColumn) == "" && r.cell(askColumn) == "" && r.cell(s.columns[symbol]) == "" {
+		return // the strike is listed on the other side only
+	}
+	quote := market.Quote{Contract: r.contract(s), Bid: r.optionalNumber(bidColumn), Ask: r.optionalNumber(askColumn)}
+	if r.err == nil && !r.leavesOut(quote.Root) {
+		quote.Volume, quote.OpenInterest = int64(r.aside(s.columns[volume])), int64(r.aside(s.columns[openInterest]))
+		r.quotes = append(r.quotes, quote)
+	}
+}
+
+// aside reads a number that is not worth losing a quote for.
+func (r *quoteReader) aside(column int) float64 {
+	x := r.optionalNumber(column)
+	if r.err != nil || x < 0 || x > math.MaxInt64/2 {
+		r.notes.add("CELLS_IGNORED", "%s: cells of %s that hold no plausible number are left empty", r.name, r.columnName(column))
+		r.err = nil
+		return 0
+	}
+	return x
+}
+
+func (r *quoteReader) spot(s *side) float64 {
+	if level := r.aside(s.columns[spot]); level > 0 {
+		return level
+	}
+	if low, high := r.aside(s.columns[spotBid]), r.aside(s.columns[spotAsk]); low > 0 && high > 0 {
+		return math.Round((low+high)/2*1e6) / 1e6
+	}
+	return r.titleSpot
+}
+
+// reject leaves out a row that is at fault, and stops at a fault of the whole file.
+func (r *quoteReader) reject() error {
+	if r.err.Reason != "BAD_ROW" {
+		return r.err
+	}
+	r.bad++
+	r.firstBad = cmp.Or(r.firstBad, r.err)
+	return nil
+}
+
+// judge lets a few bad rows pass with a note. More mean that the file is misunderstood.
+func (r *quoteReader) judge() error {
+	const goodPerBad = 20
+	switch {
+	case r.good == 0 && r.bad == 0:
+		return fault.New(fault.Invalid, "NO_QUOTES", "%s has a header and no quotes", r.name).Fix("export it again")
+	case r.bad == 0:
+	case r.good == 0 || r.bad > max(2, r.good/goodPerBad):
+		return fault.New(fault.Invalid, "BAD_ROW", "%s (%d of %d rows cannot be read)", r.firstBad.Cause, r.bad, r.good+r.bad).Fix("%s", r.firstBad.Cure)
+	default:
+		r.notes.add("ROWS_SKIPPED", "left out %d of %d rows as unreadable, the first at %s", r.bad, r.good+r.bad, r.firstBad.Cause)
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package quotefile
+
+import (
+	"time"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+)
+
+// Snapshot is a snapshot with what was assumed in reading it.
+type Snapshot struct {
+	market.Snapshot
+	Notes []Note
+}
+
+// Load reads the one snapshot in a file that needs no options.
+func Load(path string) (market.Snapshot, error) {
+	snapshot, err := Read(Options{}, Path(path))
+	return snapshot.Snapshot, err
+}
+
+// Read returns the one snapshot that some files hold between them, or the one that
+// Options.At or On picks. Quotes keep their order, and are not screened.
+func Read(options Options, files ...File) (Snapshot, error) {
+	var n notes
+	p := picker{options: options, day: options.day()}
+	if err := readQuotes(options, files, &n, p.destination); err != nil {
+		return Snapshot{}, err
+	}
+	if err := p.checkSize(); err != nil {
+		return Snapshot{}, err
+	}
+	switch {
+	case p.first.IsZero():
+		return Snapshot{}, nothingKept(options)
+	case len(p.picked.Quotes) == 0:
+		held := "quotes of " + clockText(p.first)
+		if !p.last.Equal(p.first) {
+			held = "quotes from " + clockText(p.first) + " to " + clockText(p.last)
+		}
+		return Snapshot{}, fault.New(fault.Invalid, "NO_SUCH_SNAPSHOT", "--at matches none of the %s", held).
+			Fix("give one of their dates or times")
+	case !p.last.Equal(p.first) && !p.picked.Time.Equal(options.At), !options.At.IsZero() && !p.picked.Time.Equal(options.At):
+		n.add("SNAPSHOT_PICKED", "--at picks the snapshot of %s", clockText(p.picked.Time))
+	}
+	return Snapshot{p.picked, n}, nil
+}
+
+func nothingKept(options Options) error {
+	if options.Underlying == "" {
+		return fault.New(fault.Invalid, "NO_QUOTES", "no row holds a bid or an ask").Fix("export the file again")
+	}
+	return fault.New(fault.Invalid, "NO_QUOTES", "no quote is on %q", options.Underlying).Fix("check --underlying")
+}
+
+// picker keeps the best snapshot so far, so that a panel of any size takes the memory of one.
+type picker struct {
+	options     Options
+	day         market.Date
+	picked      market.Snapshot
+	passed      time.Time // the last instant found unwanted
+	first, last time.Time // of all instants
+}
+
+func (p *picker) destination(t time.Time) (*market.Snapshot, error) {
+	if t.Equal(p.picked.Time) {
+		if err := p.checkSize(); err != nil {
+			return nil, err
+		}
+		return &p.picked, nil
+	}
+	if t.Equal(p.passed) {
+		return nil, nil
+	}
+	if p.day == 0 && !p.first.IsZero() {
+		return nil, fault.New(fault.Invalid, "MANY_SNAPSHOTS", "the quotes are of more than one time, such as %s and %s", clockText(p.first), clockText(t)).
+			Fix("pick one with --at, or give them all to `eventvol study`")
+	}
+	if p.first.IsZero() || t.Before(p.first) {
+		p.first = t
+	}
+	if t.After(p.last) {
+		p.last = t
+	}
+	if !p.wants(t) || t.Before(p.picked.Time) {
+		p.passed = t
+		return nil, nil
+	}
+	p.picked = market.Snapshot{Time: t, Quotes: p.picked.Quotes[:0]}
+	return &p.picked, nil
+}
+
+func (p *picker) wants(t time.Time) bool {
+	if p.day == 0 {
+		return true
+	}
+	// A closed day stands for the last trading day, as it does in a file.
+	date := market.DateOf(t)
+	return (date == p.day || date == market.DateOf(closeOf(p.day))) && (p.options.At.IsZero() || !t.After(p.options.At))
+}
+
+func (p *picker) checkSize() error {
+	if limit := p.options.MaxQuotes; limit > 0 && len(p.picked.Quotes) > limit {
+		return fault.New(fault.Exhausted, "TOO_MANY_QUOTES", "the snapshot has more than %d quotes", limit).Fix("send one underlying's quotes")
+	}
+	return nil
+}

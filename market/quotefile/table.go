@@ -1,0 +1,188 @@
+package quotefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+)
+
+// row is one record of a file.
+type row struct {
+	cells []string
+	line  int
+}
+
+// cell returns a column's text. A column that the row lacks is empty.
+func (r row) cell(column int) string {
+	if column == absent || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// table reads a file's rows as numbers, dates and names. Its readers of cells
+// return a zero value on failure and keep the row's first failure in err.
+type table struct {
+	name    string
+	schema  schema
+	options Options
+	notes   *notes
+
+	header
+	title    []string            // the lines above the header
+	rowName  string              // "line", or "row" where the format has no lines
+	source   func() (row, error) // may reuse the cells; ends with io.EOF
+	ahead    []row               // read early, to settle an ambiguity
+	finished error               // what ended the source
+
+	row
+	err *fault.Error
+
+	decimalMark byte      // zero until the file shows it
+	likelyMark  byte      // used if the file never does
+	dateOrders  DateOrder // those that fit every date so far
+	strikeUnit  float64   // zero until the first row
+
+	// What was read before, since most rows repeat it.
+	stamps         map[string]stamp
+	lastExpiry     memo[string, market.Date]
+	lastSymbolDate memo[string, market.Date]
+	lastRoot       memo[rootClues, market.Root]
+}
+
+// memo holds the last value read without a failure.
+type memo[K comparable, V any] struct {
+	key   K
+	value V
+	valid bool
+}
+
+func (m *memo[K, V]) get(t *table, key K, read func(K) V) V {
+	if !m.valid || key != m.key {
+		m.key, m.value = key, read(key)
+		m.valid = t.err == nil
+	}
+	return m.value
+}
+
+func newTable(name string, s schema, options Options, n *notes) *table {
+	return &table{
+		name: name, schema: s, options: options, notes: n, rowName: "row",
+		decimalMark: options.DecimalMark, dateOrders: options.DateOrder.orAny(),
+		stamps: map[string]stamp{},
+	}
+}
+
+// setHeader takes a header, or says what is wrong with it.
+func (t *table) setHeader(h header) error {
+	t.header = h
+	if len(h.missing) > 0 {
+		return fault.New(fault.Invalid, "MISSING_COLUMN", "%s has no %s column among %q", t.name, list(h.missing), clip(strings.Join(h.cells, ","))).
+			Fix("a file of %s needs a header such as %s", t.schema.holds, t.schema.example)
+	}
+	if len(h.repeated) > 0 {
+		return fault.New(fault.Invalid, "REPEATED_COLUMN", "%s has two %s columns", t.name, h.repeated[0]).
+			Fix("remove one or, if they are for calls and puts, name them as in call_bid and put_bid")
+	}
+	return nil
+}
+
+func list(fields []field) string {
+	words := make([]string, len(fields))
+	for i, f := range fields {
+		words[i] = f.String()
+	}
+	return strings.Join(words, " or ")
+}
+
+// each calls do on every row until it returns an error.
+func (t *table) each(do func() error) error {
+	for {
+		if len(t.ahead) > 0 {
+			t.row, t.ahead = t.ahead[0], t.ahead[1:]
+		} else if t.row = t.pull(); t.finished != nil {
+			break
+		}
+		t.err = nil
+		if len(t.row.cells) > len(t.header.cells) {
+			t.fail("BAD_ROW", "quote any cell that holds the separator", "the row has %d cells and the header %d", len(t.row.cells), len(t.header.cells))
+		}
+		if err := do(); err != nil {
+			return err
+		}
+	}
+	if errors.Is(t.finished, io.EOF) {
+		return nil
+	}
+	return t.finished
+}
+
+func (t *table) pull() (next row) {
+	if t.finished == nil {
+		next, t.finished = t.source()
+	}
+	return next
+}
+
+// maxLookAhead bounds the rows that are held to settle an ambiguity.
+const maxLookAhead = 100_000
+
+// lookAhead shows settles the current row and those after it, until it returns true.
+func (t *table) lookAhead(settles func(row) bool) {
+	t.row.cells = slices.Clone(t.row.cells)
+	if settles(t.row) || slices.ContainsFunc(t.ahead, settles) {
+		return
+	}
+	for len(t.ahead) < maxLookAhead {
+		next := t.pull()
+		if t.finished != nil {
+			return
+		}
+		next.cells = slices.Clone(next.cells)
+		t.ahead = append(t.ahead, next)
+		if settles(next) {
+			return
+		}
+	}
+}
+
+func (t *table) place(line int) string { return fmt.Sprintf("%s, %s %d", t.name, t.rowName, line) }
+
+// fail records why the current row cannot be read.
+func (t *table) fail(reason, cure, format string, args ...any) {
+	if t.err == nil {
+		t.err = fault.New(fault.Invalid, reason, "%s: %s", t.place(t.line), fmt.Sprintf(format, args...)).Fix("%s", cure)
+	}
+}
+
+// badCell records that a cell does not hold what its column should.
+func (t *table) badCell(column int, want, cure string) {
+	if text := t.cell(column); text == "" {
+		t.fail("BAD_ROW", cure, "%s is empty", t.columnName(column))
+	} else {
+		t.fail("BAD_ROW", cure, "%s %q is not %s", t.columnName(column), clip(text), want)
+	}
+}
+
+func (t *table) columnName(column int) string { return clip(row{cells: t.header.cells}.cell(column)) }
+
+// blanks are the ways in which files say that a cell has no value.
+var blanks = []string{"", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat"}
+
+func isBlank(text string) bool {
+	return text == "" || len(text) <= len("null") && slices.Contains(blanks, strings.ToLower(text))
+}
+
+// clip shortens a file's text for a message.
+func clip(text string) string {
+	const most = 100
+	if len(text) > most {
+		text = text[:most] + "..."
+	}
+	return strings.ToValidUTF8(text, "?")
+}
