@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,6 +29,7 @@ func (c *Client) Price(ctx context.Context, request *pb.PriceOptionsRequest) (*p
 	reply.Prices = make([]*pb.OptionPrice, len(request.Contracts))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(batchesInFlight)
+	var mu sync.Mutex
 	unfilled := reply.Prices
 	for contracts := range slices.Chunk(request.Contracts, batchSize) {
 		batch, prices := withContracts(request, contracts), unfilled[:len(contracts)]
@@ -36,6 +38,11 @@ func (c *Client) Price(ctx context.Context, request *pb.PriceOptionsRequest) (*p
 		group.Go(func() error {
 			part, err := c.PriceOptions(ctx, batch)
 			copy(prices, part.GetPrices())
+			mu.Lock()
+			defer mu.Unlock()
+			if len(part.GetEvents()) > len(reply.Events) { // each batch's list starts the same
+				reply.Events = part.Events
+			}
 			return err
 		})
 	}

@@ -407,12 +407,15 @@ type LiveSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in CalibrateEventRequest, but the target is the first that is still to come.
 	Events []*Event `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
-	// As in CalibrateEventRequest, but with no models named only `market` runs.
+	// As in CalibrateEventRequest, but with no models named only `market` runs, and nothing is
+	// held out unless hold_out asks.
 	Options *CalibrationOptions `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// As in CalibrateEventRequest.
 	Publish bool `protobuf:"varint,3,opt,name=publish,proto3" json:"publish,omitempty"`
 	// As in CalibrateEventRequest.
 	IncludeCurves bool `protobuf:"varint,4,opt,name=include_curves,json=includeCurves,proto3" json:"include_curves,omitempty"`
+	// Score each snapshot on held-out quotes, which takes a second, cold fit.
+	HoldOut       bool `protobuf:"varint,5,opt,name=hold_out,json=holdOut,proto3" json:"hold_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +474,13 @@ func (x *LiveSettings) GetPublish() bool {
 func (x *LiveSettings) GetIncludeCurves() bool {
 	if x != nil {
 		return x.IncludeCurves
+	}
+	return false
+}
+
+func (x *LiveSettings) GetHoldOut() bool {
+	if x != nil {
+		return x.HoldOut
 	}
 	return false
 }
@@ -599,12 +609,13 @@ const file_eventvol_v1_calibrate_proto_rawDesc = "" +
 	"\x04loss\x18\x04 \x01(\x01R\x04loss\"\x88\x01\n" +
 	"\x14CalibrateLiveRequest\x125\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.eventvol.v1.LiveSettingsR\bsettings\x129\n" +
-	"\bsnapshot\x18\x02 \x01(\v2\x15.eventvol.v1.SnapshotB\x06\xbaH\x03\xd8\x01\x03R\bsnapshot\"\xc1\x01\n" +
+	"\bsnapshot\x18\x02 \x01(\v2\x15.eventvol.v1.SnapshotB\x06\xbaH\x03\xd8\x01\x03R\bsnapshot\"\xdc\x01\n" +
 	"\fLiveSettings\x125\n" +
 	"\x06events\x18\x01 \x03(\v2\x12.eventvol.v1.EventB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x06events\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1f.eventvol.v1.CalibrationOptionsR\aoptions\x12\x18\n" +
 	"\apublish\x18\x03 \x01(\bR\apublish\x12%\n" +
-	"\x0einclude_curves\x18\x04 \x01(\bR\rincludeCurves\"\xae\x01\n" +
+	"\x0einclude_curves\x18\x04 \x01(\bR\rincludeCurves\x12\x19\n" +
+	"\bhold_out\x18\x05 \x01(\bR\aholdOut\"\xae\x01\n" +
 	"\x15CalibrateLiveResponse\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12<\n" +
 	"\vcalibration\x18\x02 \x01(\v2\x18.eventvol.v1.CalibrationH\x00R\vcalibration\x120\n" +

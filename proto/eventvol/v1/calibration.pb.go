@@ -23,6 +23,61 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Where the discount rate came from.
+type RateSource int32
+
+const (
+	RateSource_RATE_SOURCE_UNSPECIFIED RateSource = 0
+	RateSource_RATE_SOURCE_REQUEST     RateSource = 1
+	// Put-call parity on the long expiries.
+	RateSource_RATE_SOURCE_CHAIN RateSource = 2
+	// The chain is too short to give one.
+	RateSource_RATE_SOURCE_DEFAULT RateSource = 3
+)
+
+// Enum value maps for RateSource.
+var (
+	RateSource_name = map[int32]string{
+		0: "RATE_SOURCE_UNSPECIFIED",
+		1: "RATE_SOURCE_REQUEST",
+		2: "RATE_SOURCE_CHAIN",
+		3: "RATE_SOURCE_DEFAULT",
+	}
+	RateSource_value = map[string]int32{
+		"RATE_SOURCE_UNSPECIFIED": 0,
+		"RATE_SOURCE_REQUEST":     1,
+		"RATE_SOURCE_CHAIN":       2,
+		"RATE_SOURCE_DEFAULT":     3,
+	}
+)
+
+func (x RateSource) Enum() *RateSource {
+	p := new(RateSource)
+	*p = x
+	return p
+}
+
+func (x RateSource) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RateSource) Descriptor() protoreflect.EnumDescriptor {
+	return file_eventvol_v1_calibration_proto_enumTypes[0].Descriptor()
+}
+
+func (RateSource) Type() protoreflect.EnumType {
+	return &file_eventvol_v1_calibration_proto_enumTypes[0]
+}
+
+func (x RateSource) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RateSource.Descriptor instead.
+func (RateSource) EnumDescriptor() ([]byte, []int) {
+	return file_eventvol_v1_calibration_proto_rawDescGZIP(), []int{0}
+}
+
 // One snapshot, fitted by one or more models. It never changes once stored.
 type Calibration struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -35,7 +90,8 @@ type Calibration struct {
 	Preparation *Preparation `protobuf:"bytes,5,opt,name=preparation,proto3" json:"preparation,omitempty"`
 	// In the order asked for.
 	Models []*ModelResult `protobuf:"bytes,6,rep,name=models,proto3" json:"models,omitempty"`
-	// The model that PriceOptions uses unless it is given another. Empty if only diagnostics ran.
+	// The model that PriceOptions uses unless it is given another: the first that is no diagnostic.
+	// If that one failed, no other takes its place unasked.
 	DefaultModel string `protobuf:"bytes,7,opt,name=default_model,json=defaultModel,proto3" json:"default_model,omitempty"`
 	// Whether it became its underlying's live calibration when it was made.
 	Published bool `protobuf:"varint,8,opt,name=published,proto3" json:"published,omitempty"`
@@ -178,9 +234,10 @@ type Preparation struct {
 	Target     *Event                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	// The index level that the nearest forward implies.
 	Spot float64 `protobuf:"fixed64,3,opt,name=spot,proto3" json:"spot,omitempty"`
-	// Continuously compounded. A note says where it came from.
-	Rate      float64    `protobuf:"fixed64,4,opt,name=rate,proto3" json:"rate,omitempty"`
-	Screening *Screening `protobuf:"bytes,5,opt,name=screening,proto3" json:"screening,omitempty"`
+	// Continuously compounded, to the nearest expiry.
+	Rate       float64    `protobuf:"fixed64,4,opt,name=rate,proto3" json:"rate,omitempty"`
+	RateSource RateSource `protobuf:"varint,9,opt,name=rate_source,json=rateSource,proto3,enum=eventvol.v1.RateSource" json:"rate_source,omitempty"`
+	Screening  *Screening `protobuf:"bytes,5,opt,name=screening,proto3" json:"screening,omitempty"`
 	// In order of fixing.
 	Expiries []*Expiry `protobuf:"bytes,6,rep,name=expiries,proto3" json:"expiries,omitempty"`
 	// The scheduled events between the snapshot and the last expiry.
@@ -248,6 +305,13 @@ func (x *Preparation) GetRate() float64 {
 	return 0
 }
 
+func (x *Preparation) GetRateSource() RateSource {
+	if x != nil {
+		return x.RateSource
+	}
+	return RateSource_RATE_SOURCE_UNSPECIFIED
+}
+
 func (x *Preparation) GetScreening() *Screening {
 	if x != nil {
 		return x.Screening
@@ -278,13 +342,20 @@ func (x *Preparation) GetNotes() []*Note {
 
 // What became of a snapshot's quotes.
 type Screening struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Received int32                  `protobuf:"varint,1,opt,name=received,proto3" json:"received,omitempty"`
-	// Those that passed screening, held out or not.
-	Kept    int32 `protobuf:"varint,2,opt,name=kept,proto3" json:"kept,omitempty"`
-	HeldOut int32 `protobuf:"varint,3,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
-	// Every other quote, by reason.
-	Dropped       []*DroppedQuotes `protobuf:"bytes,4,rep,name=dropped,proto3" json:"dropped,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sum of non_spanning, training, held_out and every count in dropped.
+	Received int32 `protobuf:"varint,1,opt,name=received,proto3" json:"received,omitempty"`
+	// Those that serve a model of the whole chain, held out or not.
+	Usable int32 `protobuf:"varint,2,opt,name=usable,proto3" json:"usable,omitempty"`
+	// The event window's quotes that expire before the target.
+	NonSpanning int32 `protobuf:"varint,3,opt,name=non_spanning,json=nonSpanning,proto3" json:"non_spanning,omitempty"`
+	// Its quotes that span the target and are fitted.
+	Training int32 `protobuf:"varint,4,opt,name=training,proto3" json:"training,omitempty"`
+	// Its quotes that are held out.
+	HeldOut int32 `protobuf:"varint,5,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
+	// Held out, inside the event window or not.
+	ChainHeldOut  int32            `protobuf:"varint,6,opt,name=chain_held_out,json=chainHeldOut,proto3" json:"chain_held_out,omitempty"`
+	Dropped       []*DroppedQuotes `protobuf:"bytes,7,rep,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -326,9 +397,23 @@ func (x *Screening) GetReceived() int32 {
 	return 0
 }
 
-func (x *Screening) GetKept() int32 {
+func (x *Screening) GetUsable() int32 {
 	if x != nil {
-		return x.Kept
+		return x.Usable
+	}
+	return 0
+}
+
+func (x *Screening) GetNonSpanning() int32 {
+	if x != nil {
+		return x.NonSpanning
+	}
+	return 0
+}
+
+func (x *Screening) GetTraining() int32 {
+	if x != nil {
+		return x.Training
 	}
 	return 0
 }
@@ -336,6 +421,13 @@ func (x *Screening) GetKept() int32 {
 func (x *Screening) GetHeldOut() int32 {
 	if x != nil {
 		return x.HeldOut
+	}
+	return 0
+}
+
+func (x *Screening) GetChainHeldOut() int32 {
+	if x != nil {
+		return x.ChainHeldOut
 	}
 	return 0
 }
@@ -351,8 +443,11 @@ func (x *Screening) GetDropped() []*DroppedQuotes {
 type DroppedQuotes struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Stable, in UPPER_SNAKE_CASE.
-	Reason        string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
-	Count         int32  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	Reason      string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	Count       int32  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	Description string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	// They are left out of the event window only, and models of the whole chain use them.
+	WindowOnly    bool `protobuf:"varint,4,opt,name=window_only,json=windowOnly,proto3" json:"window_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -401,6 +496,20 @@ func (x *DroppedQuotes) GetCount() int32 {
 	return 0
 }
 
+func (x *DroppedQuotes) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *DroppedQuotes) GetWindowOnly() bool {
+	if x != nil {
+		return x.WindowOnly
+	}
+	return false
+}
+
 // One settlement fixing with its forward.
 type Expiry struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -412,7 +521,9 @@ type Expiry struct {
 	// Carry time from the snapshot: actual/365.
 	Years float64 `protobuf:"fixed64,6,opt,name=years,proto3" json:"years,omitempty"`
 	// Variance time from the snapshot, in trading days.
-	BusinessDays  float64 `protobuf:"fixed64,7,opt,name=business_days,json=businessDays,proto3" json:"business_days,omitempty"`
+	BusinessDays float64 `protobuf:"fixed64,7,opt,name=business_days,json=businessDays,proto3" json:"business_days,omitempty"`
+	// The forward is the caller's own.
+	ForwardGiven  bool `protobuf:"varint,8,opt,name=forward_given,json=forwardGiven,proto3" json:"forward_given,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -496,6 +607,13 @@ func (x *Expiry) GetBusinessDays() float64 {
 	return 0
 }
 
+func (x *Expiry) GetForwardGiven() bool {
+	if x != nil {
+		return x.ForwardGiven
+	}
+	return false
+}
+
 // One model's fit, or why it has none.
 type ModelResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -512,23 +630,22 @@ type ModelResult struct {
 	HeldOut *Score `protobuf:"bytes,6,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
 	// The same over every expiry, for models of the whole chain.
 	ChainHeldOut *Score `protobuf:"bytes,7,opt,name=chain_held_out,json=chainHeldOut,proto3" json:"chain_held_out,omitempty"`
-	// Errors of the served fit on quotes that it was fitted to.
-	InSample *Score `protobuf:"bytes,8,opt,name=in_sample,json=inSample,proto3" json:"in_sample,omitempty"`
-	// Held-out errors of straddles, 25-delta strangles and risk reversals.
-	Combinations []*CombinationScore `protobuf:"bytes,9,rep,name=combinations,proto3" json:"combinations,omitempty"`
-	PoissonJumps *PoissonJumps       `protobuf:"bytes,10,opt,name=poisson_jumps,json=poissonJumps,proto3" json:"poisson_jumps,omitempty"`
-	Suspects     []*SuspectInterval  `protobuf:"bytes,11,rep,name=suspects,proto3" json:"suspects,omitempty"`
-	Parameters   []*Parameter        `protobuf:"bytes,12,rep,name=parameters,proto3" json:"parameters,omitempty"`
+	// Errors of the served fit on quotes that it was fitted to. It tells whether a fit went wrong,
+	// and is given for the default model and for those with no held-out score.
+	InSample     *Score             `protobuf:"bytes,8,opt,name=in_sample,json=inSample,proto3" json:"in_sample,omitempty"`
+	PoissonJumps *PoissonJumps      `protobuf:"bytes,9,opt,name=poisson_jumps,json=poissonJumps,proto3" json:"poisson_jumps,omitempty"`
+	Suspects     []*SuspectInterval `protobuf:"bytes,10,rep,name=suspects,proto3" json:"suspects,omitempty"`
+	Parameters   []*Parameter       `protobuf:"bytes,11,rep,name=parameters,proto3" json:"parameters,omitempty"`
 	// The model's own objective at the fit.
-	Loss float64 `protobuf:"fixed64,13,opt,name=loss,proto3" json:"loss,omitempty"`
+	Loss float64 `protobuf:"fixed64,12,opt,name=loss,proto3" json:"loss,omitempty"`
 	// Solver iterations or training steps.
-	Steps       int32                `protobuf:"varint,14,opt,name=steps,proto3" json:"steps,omitempty"`
-	FitDuration *durationpb.Duration `protobuf:"bytes,15,opt,name=fit_duration,json=fitDuration,proto3" json:"fit_duration,omitempty"`
-	Notes       []*Note              `protobuf:"bytes,16,rep,name=notes,proto3" json:"notes,omitempty"`
+	Steps       int32                `protobuf:"varint,13,opt,name=steps,proto3" json:"steps,omitempty"`
+	FitDuration *durationpb.Duration `protobuf:"bytes,14,opt,name=fit_duration,json=fitDuration,proto3" json:"fit_duration,omitempty"`
+	Notes       []*Note              `protobuf:"bytes,15,rep,name=notes,proto3" json:"notes,omitempty"`
 	// With include_curves: one for each of Preparation.expiries.
-	Variances []*ExpiryVariance `protobuf:"bytes,17,rep,name=variances,proto3" json:"variances,omitempty"`
+	Variances []*ExpiryVariance `protobuf:"bytes,16,rep,name=variances,proto3" json:"variances,omitempty"`
 	// With include_rows.
-	Rows          []*QuoteRow `protobuf:"bytes,18,rep,name=rows,proto3" json:"rows,omitempty"`
+	Rows          []*QuoteRow `protobuf:"bytes,17,rep,name=rows,proto3" json:"rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -615,13 +732,6 @@ func (x *ModelResult) GetChainHeldOut() *Score {
 func (x *ModelResult) GetInSample() *Score {
 	if x != nil {
 		return x.InSample
-	}
-	return nil
-}
-
-func (x *ModelResult) GetCombinations() []*CombinationScore {
-	if x != nil {
-		return x.Combinations
 	}
 	return nil
 }
@@ -844,26 +954,34 @@ const file_eventvol_v1_calibration_proto_rawDesc = "" +
 	"createTime\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\f \x01(\tR\trequestId\x12(\n" +
-	"\x05build\x18\r \x01(\v2\x12.eventvol.v1.BuildR\x05build\"\xbd\x02\n" +
+	"\x05build\x18\r \x01(\v2\x12.eventvol.v1.BuildR\x05build\"\xf7\x02\n" +
 	"\vPreparation\x12\x1e\n" +
 	"\n" +
 	"underlying\x18\x01 \x01(\tR\n" +
 	"underlying\x12*\n" +
 	"\x06target\x18\x02 \x01(\v2\x12.eventvol.v1.EventR\x06target\x12\x12\n" +
 	"\x04spot\x18\x03 \x01(\x01R\x04spot\x12\x12\n" +
-	"\x04rate\x18\x04 \x01(\x01R\x04rate\x124\n" +
+	"\x04rate\x18\x04 \x01(\x01R\x04rate\x128\n" +
+	"\vrate_source\x18\t \x01(\x0e2\x17.eventvol.v1.RateSourceR\n" +
+	"rateSource\x124\n" +
 	"\tscreening\x18\x05 \x01(\v2\x16.eventvol.v1.ScreeningR\tscreening\x12/\n" +
 	"\bexpiries\x18\x06 \x03(\v2\x13.eventvol.v1.ExpiryR\bexpiries\x12*\n" +
 	"\x06events\x18\a \x03(\v2\x12.eventvol.v1.EventR\x06events\x12'\n" +
-	"\x05notes\x18\b \x03(\v2\x11.eventvol.v1.NoteR\x05notes\"\x8c\x01\n" +
+	"\x05notes\x18\b \x03(\v2\x11.eventvol.v1.NoteR\x05notes\"\xf5\x01\n" +
 	"\tScreening\x12\x1a\n" +
-	"\breceived\x18\x01 \x01(\x05R\breceived\x12\x12\n" +
-	"\x04kept\x18\x02 \x01(\x05R\x04kept\x12\x19\n" +
-	"\bheld_out\x18\x03 \x01(\x05R\aheldOut\x124\n" +
-	"\adropped\x18\x04 \x03(\v2\x1a.eventvol.v1.DroppedQuotesR\adropped\"=\n" +
+	"\breceived\x18\x01 \x01(\x05R\breceived\x12\x16\n" +
+	"\x06usable\x18\x02 \x01(\x05R\x06usable\x12!\n" +
+	"\fnon_spanning\x18\x03 \x01(\x05R\vnonSpanning\x12\x1a\n" +
+	"\btraining\x18\x04 \x01(\x05R\btraining\x12\x19\n" +
+	"\bheld_out\x18\x05 \x01(\x05R\aheldOut\x12$\n" +
+	"\x0echain_held_out\x18\x06 \x01(\x05R\fchainHeldOut\x124\n" +
+	"\adropped\x18\a \x03(\v2\x1a.eventvol.v1.DroppedQuotesR\adropped\"\x80\x01\n" +
 	"\rDroppedQuotes\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x14\n" +
-	"\x05count\x18\x02 \x01(\x05R\x05count\"\x83\x02\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x1f\n" +
+	"\vwindow_only\x18\x04 \x01(\bR\n" +
+	"windowOnly\"\xa8\x02\n" +
 	"\x06Expiry\x12\x12\n" +
 	"\x04date\x18\x01 \x01(\tR\x04date\x127\n" +
 	"\n" +
@@ -874,7 +992,8 @@ const file_eventvol_v1_calibration_proto_rawDesc = "" +
 	"\aforward\x18\x04 \x01(\x01R\aforward\x12\x1a\n" +
 	"\bdiscount\x18\x05 \x01(\x01R\bdiscount\x12\x14\n" +
 	"\x05years\x18\x06 \x01(\x01R\x05years\x12#\n" +
-	"\rbusiness_days\x18\a \x01(\x01R\fbusinessDays\"\xb4\x06\n" +
+	"\rbusiness_days\x18\a \x01(\x01R\fbusinessDays\x12#\n" +
+	"\rforward_given\x18\b \x01(\bR\fforwardGiven\"\xf1\x05\n" +
 	"\vModelResult\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\tR\x04base\x12.\n" +
@@ -885,20 +1004,19 @@ const file_eventvol_v1_calibration_proto_rawDesc = "" +
 	"\x05jumps\x18\x05 \x03(\v2\x11.eventvol.v1.JumpR\x05jumps\x12-\n" +
 	"\bheld_out\x18\x06 \x01(\v2\x12.eventvol.v1.ScoreR\aheldOut\x128\n" +
 	"\x0echain_held_out\x18\a \x01(\v2\x12.eventvol.v1.ScoreR\fchainHeldOut\x12/\n" +
-	"\tin_sample\x18\b \x01(\v2\x12.eventvol.v1.ScoreR\binSample\x12A\n" +
-	"\fcombinations\x18\t \x03(\v2\x1d.eventvol.v1.CombinationScoreR\fcombinations\x12>\n" +
-	"\rpoisson_jumps\x18\n" +
-	" \x01(\v2\x19.eventvol.v1.PoissonJumpsR\fpoissonJumps\x128\n" +
-	"\bsuspects\x18\v \x03(\v2\x1c.eventvol.v1.SuspectIntervalR\bsuspects\x126\n" +
+	"\tin_sample\x18\b \x01(\v2\x12.eventvol.v1.ScoreR\binSample\x12>\n" +
+	"\rpoisson_jumps\x18\t \x01(\v2\x19.eventvol.v1.PoissonJumpsR\fpoissonJumps\x128\n" +
+	"\bsuspects\x18\n" +
+	" \x03(\v2\x1c.eventvol.v1.SuspectIntervalR\bsuspects\x126\n" +
 	"\n" +
-	"parameters\x18\f \x03(\v2\x16.eventvol.v1.ParameterR\n" +
+	"parameters\x18\v \x03(\v2\x16.eventvol.v1.ParameterR\n" +
 	"parameters\x12\x12\n" +
-	"\x04loss\x18\r \x01(\x01R\x04loss\x12\x14\n" +
-	"\x05steps\x18\x0e \x01(\x05R\x05steps\x12<\n" +
-	"\ffit_duration\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\vfitDuration\x12'\n" +
-	"\x05notes\x18\x10 \x03(\v2\x11.eventvol.v1.NoteR\x05notes\x129\n" +
-	"\tvariances\x18\x11 \x03(\v2\x1b.eventvol.v1.ExpiryVarianceR\tvariances\x12)\n" +
-	"\x04rows\x18\x12 \x03(\v2\x15.eventvol.v1.QuoteRowR\x04rows\"5\n" +
+	"\x04loss\x18\f \x01(\x01R\x04loss\x12\x14\n" +
+	"\x05steps\x18\r \x01(\x05R\x05steps\x12<\n" +
+	"\ffit_duration\x18\x0e \x01(\v2\x19.google.protobuf.DurationR\vfitDuration\x12'\n" +
+	"\x05notes\x18\x0f \x03(\v2\x11.eventvol.v1.NoteR\x05notes\x129\n" +
+	"\tvariances\x18\x10 \x03(\v2\x1b.eventvol.v1.ExpiryVarianceR\tvariances\x12)\n" +
+	"\x04rows\x18\x11 \x03(\v2\x15.eventvol.v1.QuoteRowR\x04rows\"5\n" +
 	"\tParameter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value\"\xca\x01\n" +
@@ -909,7 +1027,13 @@ const file_eventvol_v1_calibration_proto_rawDesc = "" +
 	"settlement\x12#\n" +
 	"\rbusiness_days\x18\x03 \x01(\x01R\fbusinessDays\x12\x1a\n" +
 	"\bvariance\x18\x04 \x01(\x01R\bvariance\x12*\n" +
-	"\x11ex_event_variance\x18\x05 \x01(\x01R\x0fexEventVarianceB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
+	"\x11ex_event_variance\x18\x05 \x01(\x01R\x0fexEventVariance*r\n" +
+	"\n" +
+	"RateSource\x12\x1b\n" +
+	"\x17RATE_SOURCE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13RATE_SOURCE_REQUEST\x10\x01\x12\x15\n" +
+	"\x11RATE_SOURCE_CHAIN\x10\x02\x12\x17\n" +
+	"\x13RATE_SOURCE_DEFAULT\x10\x03B;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
 
 var (
 	file_eventvol_v1_calibration_proto_rawDescOnce sync.Once
@@ -923,60 +1047,61 @@ func file_eventvol_v1_calibration_proto_rawDescGZIP() []byte {
 	return file_eventvol_v1_calibration_proto_rawDescData
 }
 
+var file_eventvol_v1_calibration_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_eventvol_v1_calibration_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_eventvol_v1_calibration_proto_goTypes = []any{
-	(*Calibration)(nil),           // 0: eventvol.v1.Calibration
-	(*Preparation)(nil),           // 1: eventvol.v1.Preparation
-	(*Screening)(nil),             // 2: eventvol.v1.Screening
-	(*DroppedQuotes)(nil),         // 3: eventvol.v1.DroppedQuotes
-	(*Expiry)(nil),                // 4: eventvol.v1.Expiry
-	(*ModelResult)(nil),           // 5: eventvol.v1.ModelResult
-	(*Parameter)(nil),             // 6: eventvol.v1.Parameter
-	(*ExpiryVariance)(nil),        // 7: eventvol.v1.ExpiryVariance
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*Event)(nil),                 // 9: eventvol.v1.Event
-	(*Failure)(nil),               // 10: eventvol.v1.Failure
-	(*Build)(nil),                 // 11: eventvol.v1.Build
-	(*Note)(nil),                  // 12: eventvol.v1.Note
-	(Settlement)(0),               // 13: eventvol.v1.Settlement
-	(*Jump)(nil),                  // 14: eventvol.v1.Jump
-	(*Score)(nil),                 // 15: eventvol.v1.Score
-	(*CombinationScore)(nil),      // 16: eventvol.v1.CombinationScore
+	(RateSource)(0),               // 0: eventvol.v1.RateSource
+	(*Calibration)(nil),           // 1: eventvol.v1.Calibration
+	(*Preparation)(nil),           // 2: eventvol.v1.Preparation
+	(*Screening)(nil),             // 3: eventvol.v1.Screening
+	(*DroppedQuotes)(nil),         // 4: eventvol.v1.DroppedQuotes
+	(*Expiry)(nil),                // 5: eventvol.v1.Expiry
+	(*ModelResult)(nil),           // 6: eventvol.v1.ModelResult
+	(*Parameter)(nil),             // 7: eventvol.v1.Parameter
+	(*ExpiryVariance)(nil),        // 8: eventvol.v1.ExpiryVariance
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Event)(nil),                 // 10: eventvol.v1.Event
+	(*Failure)(nil),               // 11: eventvol.v1.Failure
+	(*Build)(nil),                 // 12: eventvol.v1.Build
+	(*Note)(nil),                  // 13: eventvol.v1.Note
+	(Settlement)(0),               // 14: eventvol.v1.Settlement
+	(*Jump)(nil),                  // 15: eventvol.v1.Jump
+	(*Score)(nil),                 // 16: eventvol.v1.Score
 	(*PoissonJumps)(nil),          // 17: eventvol.v1.PoissonJumps
 	(*SuspectInterval)(nil),       // 18: eventvol.v1.SuspectInterval
 	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
 	(*QuoteRow)(nil),              // 20: eventvol.v1.QuoteRow
 }
 var file_eventvol_v1_calibration_proto_depIdxs = []int32{
-	8,  // 0: eventvol.v1.Calibration.quote_time:type_name -> google.protobuf.Timestamp
-	9,  // 1: eventvol.v1.Calibration.target:type_name -> eventvol.v1.Event
-	1,  // 2: eventvol.v1.Calibration.preparation:type_name -> eventvol.v1.Preparation
-	5,  // 3: eventvol.v1.Calibration.models:type_name -> eventvol.v1.ModelResult
-	10, // 4: eventvol.v1.Calibration.publish_failure:type_name -> eventvol.v1.Failure
-	8,  // 5: eventvol.v1.Calibration.create_time:type_name -> google.protobuf.Timestamp
-	11, // 6: eventvol.v1.Calibration.build:type_name -> eventvol.v1.Build
-	9,  // 7: eventvol.v1.Preparation.target:type_name -> eventvol.v1.Event
-	2,  // 8: eventvol.v1.Preparation.screening:type_name -> eventvol.v1.Screening
-	4,  // 9: eventvol.v1.Preparation.expiries:type_name -> eventvol.v1.Expiry
-	9,  // 10: eventvol.v1.Preparation.events:type_name -> eventvol.v1.Event
-	12, // 11: eventvol.v1.Preparation.notes:type_name -> eventvol.v1.Note
-	3,  // 12: eventvol.v1.Screening.dropped:type_name -> eventvol.v1.DroppedQuotes
-	13, // 13: eventvol.v1.Expiry.settlement:type_name -> eventvol.v1.Settlement
-	8,  // 14: eventvol.v1.Expiry.fixing_time:type_name -> google.protobuf.Timestamp
-	10, // 15: eventvol.v1.ModelResult.failure:type_name -> eventvol.v1.Failure
-	14, // 16: eventvol.v1.ModelResult.jumps:type_name -> eventvol.v1.Jump
-	15, // 17: eventvol.v1.ModelResult.held_out:type_name -> eventvol.v1.Score
-	15, // 18: eventvol.v1.ModelResult.chain_held_out:type_name -> eventvol.v1.Score
-	15, // 19: eventvol.v1.ModelResult.in_sample:type_name -> eventvol.v1.Score
-	16, // 20: eventvol.v1.ModelResult.combinations:type_name -> eventvol.v1.CombinationScore
+	9,  // 0: eventvol.v1.Calibration.quote_time:type_name -> google.protobuf.Timestamp
+	10, // 1: eventvol.v1.Calibration.target:type_name -> eventvol.v1.Event
+	2,  // 2: eventvol.v1.Calibration.preparation:type_name -> eventvol.v1.Preparation
+	6,  // 3: eventvol.v1.Calibration.models:type_name -> eventvol.v1.ModelResult
+	11, // 4: eventvol.v1.Calibration.publish_failure:type_name -> eventvol.v1.Failure
+	9,  // 5: eventvol.v1.Calibration.create_time:type_name -> google.protobuf.Timestamp
+	12, // 6: eventvol.v1.Calibration.build:type_name -> eventvol.v1.Build
+	10, // 7: eventvol.v1.Preparation.target:type_name -> eventvol.v1.Event
+	0,  // 8: eventvol.v1.Preparation.rate_source:type_name -> eventvol.v1.RateSource
+	3,  // 9: eventvol.v1.Preparation.screening:type_name -> eventvol.v1.Screening
+	5,  // 10: eventvol.v1.Preparation.expiries:type_name -> eventvol.v1.Expiry
+	10, // 11: eventvol.v1.Preparation.events:type_name -> eventvol.v1.Event
+	13, // 12: eventvol.v1.Preparation.notes:type_name -> eventvol.v1.Note
+	4,  // 13: eventvol.v1.Screening.dropped:type_name -> eventvol.v1.DroppedQuotes
+	14, // 14: eventvol.v1.Expiry.settlement:type_name -> eventvol.v1.Settlement
+	9,  // 15: eventvol.v1.Expiry.fixing_time:type_name -> google.protobuf.Timestamp
+	11, // 16: eventvol.v1.ModelResult.failure:type_name -> eventvol.v1.Failure
+	15, // 17: eventvol.v1.ModelResult.jumps:type_name -> eventvol.v1.Jump
+	16, // 18: eventvol.v1.ModelResult.held_out:type_name -> eventvol.v1.Score
+	16, // 19: eventvol.v1.ModelResult.chain_held_out:type_name -> eventvol.v1.Score
+	16, // 20: eventvol.v1.ModelResult.in_sample:type_name -> eventvol.v1.Score
 	17, // 21: eventvol.v1.ModelResult.poisson_jumps:type_name -> eventvol.v1.PoissonJumps
 	18, // 22: eventvol.v1.ModelResult.suspects:type_name -> eventvol.v1.SuspectInterval
-	6,  // 23: eventvol.v1.ModelResult.parameters:type_name -> eventvol.v1.Parameter
+	7,  // 23: eventvol.v1.ModelResult.parameters:type_name -> eventvol.v1.Parameter
 	19, // 24: eventvol.v1.ModelResult.fit_duration:type_name -> google.protobuf.Duration
-	12, // 25: eventvol.v1.ModelResult.notes:type_name -> eventvol.v1.Note
-	7,  // 26: eventvol.v1.ModelResult.variances:type_name -> eventvol.v1.ExpiryVariance
+	13, // 25: eventvol.v1.ModelResult.notes:type_name -> eventvol.v1.Note
+	8,  // 26: eventvol.v1.ModelResult.variances:type_name -> eventvol.v1.ExpiryVariance
 	20, // 27: eventvol.v1.ModelResult.rows:type_name -> eventvol.v1.QuoteRow
-	13, // 28: eventvol.v1.ExpiryVariance.settlement:type_name -> eventvol.v1.Settlement
+	14, // 28: eventvol.v1.ExpiryVariance.settlement:type_name -> eventvol.v1.Settlement
 	29, // [29:29] is the sub-list for method output_type
 	29, // [29:29] is the sub-list for method input_type
 	29, // [29:29] is the sub-list for extension type_name
@@ -998,13 +1123,14 @@ func file_eventvol_v1_calibration_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_eventvol_v1_calibration_proto_rawDesc), len(file_eventvol_v1_calibration_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_eventvol_v1_calibration_proto_goTypes,
 		DependencyIndexes: file_eventvol_v1_calibration_proto_depIdxs,
+		EnumInfos:         file_eventvol_v1_calibration_proto_enumTypes,
 		MessageInfos:      file_eventvol_v1_calibration_proto_msgTypes,
 	}.Build()
 	File_eventvol_v1_calibration_proto = out.File

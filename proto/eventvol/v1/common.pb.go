@@ -160,13 +160,11 @@ func (x *Note) GetText() string {
 
 // The program that made a result. A replay gives the same numbers on the same build.
 type Build struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	Version string                 `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
-	// The source revision, if known.
-	Revision  string `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	GoVersion string `protobuf:"bytes,3,opt,name=go_version,json=goVersion,proto3" json:"go_version,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The release or the source revision, and the Go version.
+	Version string `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
 	// The processor architecture and the vector kernels in use.
-	Kernels       string `protobuf:"bytes,4,opt,name=kernels,proto3" json:"kernels,omitempty"`
+	Kernels       string `protobuf:"bytes,2,opt,name=kernels,proto3" json:"kernels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,20 +206,6 @@ func (x *Build) GetVersion() string {
 	return ""
 }
 
-func (x *Build) GetRevision() string {
-	if x != nil {
-		return x.Revision
-	}
-	return ""
-}
-
-func (x *Build) GetGoVersion() string {
-	if x != nil {
-		return x.GoVersion
-	}
-	return ""
-}
-
 func (x *Build) GetKernels() string {
 	if x != nil {
 		return x.Kernels
@@ -242,13 +226,10 @@ const file_eventvol_v1_common_proto_rawDesc = "" +
 	"\x04cure\x18\x05 \x01(\tR\x04cure\"2\n" +
 	"\x04Note\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"v\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\";\n" +
 	"\x05Build\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\tR\brevision\x12\x1d\n" +
-	"\n" +
-	"go_version\x18\x03 \x01(\tR\tgoVersion\x12\x18\n" +
-	"\akernels\x18\x04 \x01(\tR\akernelsB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
+	"\aversion\x18\x01 \x01(\tR\aversion\x12\x18\n" +
+	"\akernels\x18\x02 \x01(\tR\akernelsB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
 
 var (
 	file_eventvol_v1_common_proto_rawDescOnce sync.Once

@@ -434,7 +434,7 @@ func (x *Event) GetDate() string {
 type Calendar struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Events []*Event               `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
-	// Defaults to the first event's date.
+	// By default the list is complete from the start.
 	FirstDate string `protobuf:"bytes,2,opt,name=first_date,json=firstDate,proto3" json:"first_date,omitempty"`
 	// Defaults to the last event's date. Results beyond it say that the calendar has run out.
 	LastDate      string `protobuf:"bytes,3,opt,name=last_date,json=lastDate,proto3" json:"last_date,omitempty"`

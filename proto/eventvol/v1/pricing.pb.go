@@ -372,7 +372,7 @@ type PriceOptionsResponse struct {
 	Jumps []*PricedJump `protobuf:"bytes,5,rep,name=jumps,proto3" json:"jumps,omitempty"`
 	// One for each contract, in the same order.
 	Prices []*OptionPrice `protobuf:"bytes,6,rep,name=prices,proto3" json:"prices,omitempty"`
-	// The events that OptionPrice.unremoved_events refers to, by position.
+	// The events after the snapshot, as far as OptionPrice.unremoved_events refers to them.
 	Events        []*Event `protobuf:"bytes,7,rep,name=events,proto3" json:"events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

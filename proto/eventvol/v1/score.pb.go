@@ -92,6 +92,12 @@ type Score struct {
 	// In implied volatility, as a decimal.
 	IvMae         float64 `protobuf:"fixed64,6,opt,name=iv_mae,json=ivMae,proto3" json:"iv_mae,omitempty"`
 	MedianIvError float64 `protobuf:"fixed64,7,opt,name=median_iv_error,json=medianIvError,proto3" json:"median_iv_error,omitempty"`
+	// The quotes whose model price has an implied volatility.
+	IvCount  int32             `protobuf:"varint,8,opt,name=iv_count,json=ivCount,proto3" json:"iv_count,omitempty"`
+	Straddle *CombinationScore `protobuf:"bytes,9,opt,name=straddle,proto3" json:"straddle,omitempty"`
+	// Of 25-delta legs, as is the risk reversal.
+	Strangle      *CombinationScore `protobuf:"bytes,10,opt,name=strangle,proto3" json:"strangle,omitempty"`
+	RiskReversal  *CombinationScore `protobuf:"bytes,11,opt,name=risk_reversal,json=riskReversal,proto3" json:"risk_reversal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,13 +181,41 @@ func (x *Score) GetMedianIvError() float64 {
 	return 0
 }
 
+func (x *Score) GetIvCount() int32 {
+	if x != nil {
+		return x.IvCount
+	}
+	return 0
+}
+
+func (x *Score) GetStraddle() *CombinationScore {
+	if x != nil {
+		return x.Straddle
+	}
+	return nil
+}
+
+func (x *Score) GetStrangle() *CombinationScore {
+	if x != nil {
+		return x.Strangle
+	}
+	return nil
+}
+
+func (x *Score) GetRiskReversal() *CombinationScore {
+	if x != nil {
+		return x.RiskReversal
+	}
+	return nil
+}
+
 // Errors on one kind of two-legged position.
 type CombinationScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Count int32                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	// The expiries that have both legs.
+	Count int32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
 	// In index points.
-	PriceMae      float64 `protobuf:"fixed64,3,opt,name=price_mae,json=priceMae,proto3" json:"price_mae,omitempty"`
+	PriceMae      float64 `protobuf:"fixed64,2,opt,name=price_mae,json=priceMae,proto3" json:"price_mae,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,13 +250,6 @@ func (*CombinationScore) Descriptor() ([]byte, []int) {
 	return file_eventvol_v1_score_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *CombinationScore) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
 func (x *CombinationScore) GetCount() int32 {
 	if x != nil {
 		return x.Count
@@ -237,7 +264,7 @@ func (x *CombinationScore) GetPriceMae() float64 {
 	return 0
 }
 
-// A screened quote beside a model's price for it.
+// A screened quote beside the price that the scored fit gives it.
 type QuoteRow struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Root    string                 `protobuf:"bytes,1,opt,name=root,proto3" json:"root,omitempty"`
@@ -248,14 +275,19 @@ type QuoteRow struct {
 	Ask     float64                `protobuf:"fixed64,6,opt,name=ask,proto3" json:"ask,omitempty"`
 	Role    QuoteRole              `protobuf:"varint,7,opt,name=role,proto3,enum=eventvol.v1.QuoteRole" json:"role,omitempty"`
 	HeldOut bool                   `protobuf:"varint,8,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
-	// Its place in Preparation.expiries.
-	ExpiryIndex int32   `protobuf:"varint,9,opt,name=expiry_index,json=expiryIndex,proto3" json:"expiry_index,omitempty"`
-	ModelPrice  float64 `protobuf:"fixed64,10,opt,name=model_price,json=modelPrice,proto3" json:"model_price,omitempty"`
+	Forward float64                `protobuf:"fixed64,9,opt,name=forward,proto3" json:"forward,omitempty"`
+	// Black's forward delta at the mid.
+	Delta        float64 `protobuf:"fixed64,10,opt,name=delta,proto3" json:"delta,omitempty"`
+	Price        float64 `protobuf:"fixed64,11,opt,name=price,proto3" json:"price,omitempty"`
+	ExEventPrice float64 `protobuf:"fixed64,12,opt,name=ex_event_price,json=exEventPrice,proto3" json:"ex_event_price,omitempty"`
+	// Of a Monte Carlo price, and otherwise 0.
+	StandardError float64 `protobuf:"fixed64,13,opt,name=standard_error,json=standardError,proto3" json:"standard_error,omitempty"`
 	// Implied volatilities on actual/365. Each is absent if its price has none.
-	BidIv         *float64 `protobuf:"fixed64,11,opt,name=bid_iv,json=bidIv,proto3,oneof" json:"bid_iv,omitempty"`
-	MidIv         *float64 `protobuf:"fixed64,12,opt,name=mid_iv,json=midIv,proto3,oneof" json:"mid_iv,omitempty"`
-	AskIv         *float64 `protobuf:"fixed64,13,opt,name=ask_iv,json=askIv,proto3,oneof" json:"ask_iv,omitempty"`
-	ModelIv       *float64 `protobuf:"fixed64,14,opt,name=model_iv,json=modelIv,proto3,oneof" json:"model_iv,omitempty"`
+	BidIv         *float64 `protobuf:"fixed64,14,opt,name=bid_iv,json=bidIv,proto3,oneof" json:"bid_iv,omitempty"`
+	MidIv         *float64 `protobuf:"fixed64,15,opt,name=mid_iv,json=midIv,proto3,oneof" json:"mid_iv,omitempty"`
+	AskIv         *float64 `protobuf:"fixed64,16,opt,name=ask_iv,json=askIv,proto3,oneof" json:"ask_iv,omitempty"`
+	Iv            *float64 `protobuf:"fixed64,17,opt,name=iv,proto3,oneof" json:"iv,omitempty"`
+	ExEventIv     *float64 `protobuf:"fixed64,18,opt,name=ex_event_iv,json=exEventIv,proto3,oneof" json:"ex_event_iv,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -346,16 +378,37 @@ func (x *QuoteRow) GetHeldOut() bool {
 	return false
 }
 
-func (x *QuoteRow) GetExpiryIndex() int32 {
+func (x *QuoteRow) GetForward() float64 {
 	if x != nil {
-		return x.ExpiryIndex
+		return x.Forward
 	}
 	return 0
 }
 
-func (x *QuoteRow) GetModelPrice() float64 {
+func (x *QuoteRow) GetDelta() float64 {
 	if x != nil {
-		return x.ModelPrice
+		return x.Delta
+	}
+	return 0
+}
+
+func (x *QuoteRow) GetPrice() float64 {
+	if x != nil {
+		return x.Price
+	}
+	return 0
+}
+
+func (x *QuoteRow) GetExEventPrice() float64 {
+	if x != nil {
+		return x.ExEventPrice
+	}
+	return 0
+}
+
+func (x *QuoteRow) GetStandardError() float64 {
+	if x != nil {
+		return x.StandardError
 	}
 	return 0
 }
@@ -381,9 +434,16 @@ func (x *QuoteRow) GetAskIv() float64 {
 	return 0
 }
 
-func (x *QuoteRow) GetModelIv() float64 {
-	if x != nil && x.ModelIv != nil {
-		return *x.ModelIv
+func (x *QuoteRow) GetIv() float64 {
+	if x != nil && x.Iv != nil {
+		return *x.Iv
+	}
+	return 0
+}
+
+func (x *QuoteRow) GetExEventIv() float64 {
+	if x != nil && x.ExEventIv != nil {
+		return *x.ExEventIv
 	}
 	return 0
 }
@@ -392,7 +452,7 @@ var File_eventvol_v1_score_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_score_proto_rawDesc = "" +
 	"\n" +
-	"\x17eventvol/v1/score.proto\x12\veventvol.v1\x1a\x18eventvol/v1/market.proto\"\xeb\x01\n" +
+	"\x17eventvol/v1/score.proto\x12\veventvol.v1\x1a\x18eventvol/v1/market.proto\"\xc0\x03\n" +
 	"\x05Score\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x05R\x05count\x12\x1b\n" +
 	"\tprice_mae\x18\x02 \x01(\x01R\bpriceMae\x12\x1d\n" +
@@ -401,11 +461,15 @@ const file_eventvol_v1_score_proto_rawDesc = "" +
 	"\x13median_spread_error\x18\x04 \x01(\x01R\x11medianSpreadError\x12!\n" +
 	"\finside_share\x18\x05 \x01(\x01R\vinsideShare\x12\x15\n" +
 	"\x06iv_mae\x18\x06 \x01(\x01R\x05ivMae\x12&\n" +
-	"\x0fmedian_iv_error\x18\a \x01(\x01R\rmedianIvError\"Y\n" +
-	"\x10CombinationScore\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05count\x18\x02 \x01(\x05R\x05count\x12\x1b\n" +
-	"\tprice_mae\x18\x03 \x01(\x01R\bpriceMae\"\xcc\x03\n" +
+	"\x0fmedian_iv_error\x18\a \x01(\x01R\rmedianIvError\x12\x19\n" +
+	"\biv_count\x18\b \x01(\x05R\aivCount\x129\n" +
+	"\bstraddle\x18\t \x01(\v2\x1d.eventvol.v1.CombinationScoreR\bstraddle\x129\n" +
+	"\bstrangle\x18\n" +
+	" \x01(\v2\x1d.eventvol.v1.CombinationScoreR\bstrangle\x12B\n" +
+	"\rrisk_reversal\x18\v \x01(\v2\x1d.eventvol.v1.CombinationScoreR\friskReversal\"E\n" +
+	"\x10CombinationScore\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\x05R\x05count\x12\x1b\n" +
+	"\tprice_mae\x18\x02 \x01(\x01R\bpriceMae\"\xbf\x04\n" +
 	"\bQuoteRow\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x16\n" +
 	"\x06expiry\x18\x02 \x01(\tR\x06expiry\x12+\n" +
@@ -414,19 +478,23 @@ const file_eventvol_v1_score_proto_rawDesc = "" +
 	"\x03bid\x18\x05 \x01(\x01R\x03bid\x12\x10\n" +
 	"\x03ask\x18\x06 \x01(\x01R\x03ask\x12*\n" +
 	"\x04role\x18\a \x01(\x0e2\x16.eventvol.v1.QuoteRoleR\x04role\x12\x19\n" +
-	"\bheld_out\x18\b \x01(\bR\aheldOut\x12!\n" +
-	"\fexpiry_index\x18\t \x01(\x05R\vexpiryIndex\x12\x1f\n" +
-	"\vmodel_price\x18\n" +
-	" \x01(\x01R\n" +
-	"modelPrice\x12\x1a\n" +
-	"\x06bid_iv\x18\v \x01(\x01H\x00R\x05bidIv\x88\x01\x01\x12\x1a\n" +
-	"\x06mid_iv\x18\f \x01(\x01H\x01R\x05midIv\x88\x01\x01\x12\x1a\n" +
-	"\x06ask_iv\x18\r \x01(\x01H\x02R\x05askIv\x88\x01\x01\x12\x1e\n" +
-	"\bmodel_iv\x18\x0e \x01(\x01H\x03R\amodelIv\x88\x01\x01B\t\n" +
+	"\bheld_out\x18\b \x01(\bR\aheldOut\x12\x18\n" +
+	"\aforward\x18\t \x01(\x01R\aforward\x12\x14\n" +
+	"\x05delta\x18\n" +
+	" \x01(\x01R\x05delta\x12\x14\n" +
+	"\x05price\x18\v \x01(\x01R\x05price\x12$\n" +
+	"\x0eex_event_price\x18\f \x01(\x01R\fexEventPrice\x12%\n" +
+	"\x0estandard_error\x18\r \x01(\x01R\rstandardError\x12\x1a\n" +
+	"\x06bid_iv\x18\x0e \x01(\x01H\x00R\x05bidIv\x88\x01\x01\x12\x1a\n" +
+	"\x06mid_iv\x18\x0f \x01(\x01H\x01R\x05midIv\x88\x01\x01\x12\x1a\n" +
+	"\x06ask_iv\x18\x10 \x01(\x01H\x02R\x05askIv\x88\x01\x01\x12\x13\n" +
+	"\x02iv\x18\x11 \x01(\x01H\x03R\x02iv\x88\x01\x01\x12#\n" +
+	"\vex_event_iv\x18\x12 \x01(\x01H\x04R\texEventIv\x88\x01\x01B\t\n" +
 	"\a_bid_ivB\t\n" +
 	"\a_mid_ivB\t\n" +
-	"\a_ask_ivB\v\n" +
-	"\t_model_iv*u\n" +
+	"\a_ask_ivB\x05\n" +
+	"\x03_ivB\x0e\n" +
+	"\f_ex_event_iv*u\n" +
 	"\tQuoteRole\x12\x1a\n" +
 	"\x16QUOTE_ROLE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12QUOTE_ROLE_OUTSIDE\x10\x01\x12\x1b\n" +
@@ -455,13 +523,16 @@ var file_eventvol_v1_score_proto_goTypes = []any{
 	(OptionType)(0),          // 4: eventvol.v1.OptionType
 }
 var file_eventvol_v1_score_proto_depIdxs = []int32{
-	4, // 0: eventvol.v1.QuoteRow.type:type_name -> eventvol.v1.OptionType
-	0, // 1: eventvol.v1.QuoteRow.role:type_name -> eventvol.v1.QuoteRole
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	2, // 0: eventvol.v1.Score.straddle:type_name -> eventvol.v1.CombinationScore
+	2, // 1: eventvol.v1.Score.strangle:type_name -> eventvol.v1.CombinationScore
+	2, // 2: eventvol.v1.Score.risk_reversal:type_name -> eventvol.v1.CombinationScore
+	4, // 3: eventvol.v1.QuoteRow.type:type_name -> eventvol.v1.OptionType
+	0, // 4: eventvol.v1.QuoteRow.role:type_name -> eventvol.v1.QuoteRole
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_eventvol_v1_score_proto_init() }

@@ -1,0 +1,139 @@
+package server
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/pricing"
+	"github.com/eventvol/eventvol/internal/fault"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/store"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+// calibration is a calibration in memory. Once saved it never changes, so
+// whoever holds one sees it whole, whatever is published meanwhile.
+type calibration struct {
+	record  *store.Calibration
+	message *pb.Calibration                    // without rows or curves
+	fits    map[string]func() (*fitted, error) // of each model that ran; a stored one is decoded at first use
+}
+
+// fitted is one model's fit, ready to price from.
+type fitted struct {
+	model          calib.Model
+	frame          *calib.Frame
+	served, scored calib.Fit
+	pricer         *pricing.Pricer
+	jumps          []*pb.PricedJump
+}
+
+func newFitted(model calib.Model, frame *calib.Frame, served, scored calib.Fit) *fitted {
+	pricer := pricing.New(frame, served)
+	return &fitted{model, frame, served, scored, pricer, wire.PricedJumps(pricer.Jumps())}
+}
+
+// storedFit is a fitted as the store keeps it. Only a model that is fitted
+// again on every quote has a second fit, and forwards of its own.
+type storedFit struct {
+	Served json.RawMessage `json:"served"`
+	Scored json.RawMessage `json:"scored,omitempty"`
+	Frame  *calib.Frame    `json:"frame,omitempty"`
+}
+
+func (f *fitted) encode(common *calib.Frame) (_ json.RawMessage, err error) {
+	var stored storedFit
+	if stored.Served, err = json.Marshal(f.served); err != nil {
+		return nil, err
+	}
+	if f.frame != common {
+		stored.Frame = f.frame
+		if stored.Scored, err = json.Marshal(f.scored); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(stored)
+}
+
+func (s *service) decodeFit(name string, encoded json.RawMessage, common *calib.Frame) (*fitted, error) {
+	model, err := s.findModel(name)
+	if err != nil {
+		return nil, err
+	}
+	stored := storedFit{}
+	if err := json.Unmarshal(encoded, &stored); err != nil {
+		return nil, fmt.Errorf("reading the stored fit of %s: %w", name, err)
+	}
+	served, err := model.Restore(stored.Served)
+	if err != nil {
+		return nil, fmt.Errorf("restoring the fit of %s: %w", name, err)
+	}
+	if stored.Frame == nil {
+		return newFitted(model, common, served, served), nil
+	}
+	scored, err := model.Restore(stored.Scored)
+	if err != nil {
+		return nil, fmt.Errorf("restoring the scored fit of %s: %w", name, err)
+	}
+	return newFitted(model, stored.Frame, served, scored), nil
+}
+
+// restore returns a stored calibration as it was in memory.
+func (s *service) restore(record *store.Calibration) (*calibration, error) {
+	message, err := resultOf(record)
+	if err != nil {
+		return nil, err
+	}
+	c := &calibration{record: record, message: message, fits: map[string]func() (*fitted, error){}}
+	for name, encoded := range record.Fits {
+		c.fits[name] = sync.OnceValues(func() (*fitted, error) { return s.decodeFit(name, encoded, record.Frame) })
+	}
+	return c, nil
+}
+
+// resultOf returns what a stored calibration's caller was told.
+func resultOf(record *store.Calibration) (*pb.Calibration, error) {
+	message := new(pb.Calibration)
+	if err := proto.Unmarshal(record.Result, message); err != nil {
+		return nil, fmt.Errorf("reading calibration %s: %w", record.ID, err)
+	}
+	stamp(message, record)
+	return message, nil
+}
+
+// stamp adds to a message what only the store's transaction decides.
+func stamp(message *pb.Calibration, record *store.Calibration) {
+	message.Id, message.CreateTime, message.Live = record.ID, timestamppb.New(record.CreateTime), record.Origin == store.OriginLive
+	if message.Published && !record.Published {
+		message.PublishFailure = wire.Failure(errNotNewer)
+	}
+	message.Published = record.Published
+}
+
+// result returns a model's result, or nil if it was not asked for.
+func (c *calibration) result(model string) *pb.ModelResult {
+	if i := slices.IndexFunc(c.message.Models, func(m *pb.ModelResult) bool { return m.Name == model }); i >= 0 {
+		return c.message.Models[i]
+	}
+	return nil
+}
+
+// fit returns a model's fit, or why it has none.
+func (c *calibration) fit(model string) (*fitted, error) {
+	if fit, ok := c.fits[model]; ok {
+		return fit()
+	}
+	if failure := c.result(model).GetFailure(); failure != nil {
+		return nil, fault.New(fault.Precondition, "MODEL_FAILED", "%s could not be fitted in this calibration: %s", model, failure.Cause).
+			In("model").Fix("name another of its models, or calibrate again")
+	}
+	return nil, fault.New(fault.Precondition, "MODEL_NOT_FITTED", "this calibration has no model %q", model).
+		In("model").Fix("choose from %s, or calibrate again with it", strings.Join(c.record.Inputs.Models, ", "))
+}

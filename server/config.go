@@ -1,0 +1,80 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"runtime"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/server/auth"
+	"github.com/eventvol/eventvol/server/store"
+)
+
+// Where a server listens unless told otherwise.
+const (
+	DefaultGRPCAddr = "127.0.0.1:50051"
+	DefaultHTTPAddr = "127.0.0.1:8080"
+)
+
+// Config sets up a server. In every field the zero value means the default, so the zero
+// Config is a server that keeps its record in memory and, if asked to listen, does so on loopback.
+type Config struct {
+	GRPCAddr, HTTPAddr string
+	// AllowedHosts are names, besides localhost, by which a server with no authentication may be reached over HTTP.
+	AllowedHosts []string
+
+	Auth   auth.Config
+	Store  store.Config
+	Limits Limits
+	Log    *zap.Logger // nil logs nothing
+
+	Workers int // calibrations at work at once; the default is the number of cores
+	Queue   int // calibrations that may wait; the default is 8 for each worker
+
+	// MaxAge is how old a published snapshot may be before pricing from it is refused. The default is 15 minutes.
+	MaxAge time.Duration
+	// MaxPublishedError is the largest median error, in bid-ask spreads, of a fit that may be published. The default is 2.
+	MaxPublishedError float64
+	// StallTimeout ends a stream whose client has stopped reading. The default is a minute.
+	StallTimeout time.Duration
+	// ShutdownGrace is how long calls in progress get to finish. The default is 20 seconds.
+	ShutdownGrace time.Duration
+
+	// ExtraModels are served after the catalog's, for programs that embed a server.
+	ExtraModels []calib.Model
+}
+
+// Limits bound what one request may ask. The API's Limits message describes them.
+type Limits struct {
+	MessageBytes, Quotes, Contracts, Streams, Panel, Paths, Epochs int
+}
+
+func (c Config) withDefaults() (Config, error) {
+	c.GRPCAddr = cmp.Or(c.GRPCAddr, DefaultGRPCAddr)
+	c.HTTPAddr = cmp.Or(c.HTTPAddr, DefaultHTTPAddr)
+	c.Log = cmp.Or(c.Log, zap.NewNop())
+	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
+	c.Queue = cmp.Or(c.Queue, 8*c.Workers)
+	c.MaxAge = cmp.Or(c.MaxAge, 15*time.Minute)
+	c.MaxPublishedError = cmp.Or(c.MaxPublishedError, 2)
+	c.StallTimeout = cmp.Or(c.StallTimeout, time.Minute)
+	c.ShutdownGrace = cmp.Or(c.ShutdownGrace, 20*time.Second)
+
+	l := &c.Limits
+	l.MessageBytes = cmp.Or(l.MessageBytes, 64<<20)
+	l.Quotes = min(cmp.Or(l.Quotes, calib.MaxQuotes), calib.MaxQuotes)
+	l.Contracts = cmp.Or(l.Contracts, 100_000)
+	l.Streams = cmp.Or(l.Streams, 256)
+	l.Panel = cmp.Or(l.Panel, 10_000)
+	l.Paths = cmp.Or(l.Paths, 1<<18)
+	l.Epochs = cmp.Or(l.Epochs, 20_000)
+
+	if min(c.Workers, c.Queue, l.MessageBytes, l.Quotes, l.Contracts, l.Streams, l.Panel, l.Paths, l.Epochs) < 0 ||
+		min(c.MaxAge, c.StallTimeout, c.ShutdownGrace) < 0 || !(c.MaxPublishedError > 0) {
+		return c, errors.New("a count, limit or duration of the server is negative; leave it at 0 for its default")
+	}
+	return c, nil
+}

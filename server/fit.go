@@ -1,0 +1,182 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/protocol"
+	"github.com/eventvol/eventvol/market"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/pool"
+	"github.com/eventvol/eventvol/server/store"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+// fitting is one run of some models on a snapshot: a call, a step of a feed or a replay.
+type fitting struct {
+	snapshot market.Snapshot
+	inputs   store.Inputs
+	previous *calibration // gives the warm starts, if it is of the same underlying; may be nil
+	detail   detail       // of the results that onUpdate sees
+
+	onUpdate func(*pb.CalibrateEventResponse) // must not block; may be nil
+}
+
+// fit runs a fitting on one of a pool's workers. The calibration that it returns is not yet saved.
+func (s *service) fit(ctx context.Context, workers *pool.Pool, f fitting) (c *calibration, err error) {
+	if f.onUpdate == nil {
+		f.onUpdate = func(*pb.CalibrateEventResponse) {}
+	}
+	f.inputs.Calendar.Events = f.inputs.Calendar.After(f.snapshot.Time) // the past decides nothing, and need not be stored
+	request := requestOf(f.snapshot, f.inputs)
+	if id := f.inputs.TrainedModelID; id != "" {
+		trained, err := s.store.TrainedModel(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		request.Options.Trained = trained.Weights
+	}
+	err = workers.Do(ctx, func() error {
+		problem, err := calib.Prepare(request)
+		if err == nil {
+			c, err = s.fitModels(ctx, problem, f)
+		}
+		return err
+	})
+	return c, err
+}
+
+func requestOf(snapshot market.Snapshot, in store.Inputs) calib.Request {
+	return calib.Request{Snapshot: snapshot, Exchange: in.Exchange, Calendar: in.Calendar, Target: in.Target, Options: in.Options}
+}
+
+// fitModels fails only if no model ran, and then as the first one did.
+func (s *service) fitModels(ctx context.Context, problem *calib.Problem, f fitting) (*calibration, error) {
+	models, err := s.selectModels(f.inputs.Models)
+	if err != nil {
+		return nil, err
+	}
+	c, err := newCalibration(problem, f, defaultModel(models))
+	if err != nil {
+		return nil, err
+	}
+	s.metrics.observeScreening(c.message.Preparation.Screening)
+	f.onUpdate(&pb.CalibrateEventResponse{Update: &pb.CalibrateEventResponse_Preparation{Preparation: c.message.Preparation}})
+
+	var firstErr error
+	for _, model := range models {
+		var result, detailed *pb.ModelResult
+		err := recovering(func() (err error) {
+			result, detailed, err = c.addModel(ctx, problem, model, f)
+			return err
+		})
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			firstErr = cmp.Or(firstErr, err)
+			result = label(&pb.ModelResult{Failure: wire.Failure(err)}, model, problem.Options)
+			detailed = result
+			if result.Failure.Code == int32(codes.Internal) {
+				s.log.Error("a model failed", zap.String("model", model.Name), zap.Error(err))
+			}
+		}
+		s.metrics.observeFit(result)
+		c.message.Models = append(c.message.Models, result)
+		f.onUpdate(&pb.CalibrateEventResponse{Update: &pb.CalibrateEventResponse_Model{Model: detailed}})
+	}
+	if len(c.fits) == 0 {
+		return nil, firstErr
+	}
+	return c, nil
+}
+
+func newCalibration(problem *calib.Problem, f fitting, defaultModel string) (*calibration, error) {
+	preparation, err := wire.Preparation(problem)
+	if err != nil {
+		return nil, err
+	}
+	if f.previous != nil && f.previous.message.Underlying == problem.Underlying {
+		if f.inputs.WarmStarts, err = f.previous.servedFits(); err != nil {
+			return nil, err
+		}
+	}
+	return &calibration{
+		record: &store.Calibration{Build: thisBuild(), Inputs: f.inputs, Frame: problem.Frame, Fits: map[string]json.RawMessage{}},
+		message: &pb.Calibration{
+			Underlying: problem.Underlying, QuoteTime: timestamppb.New(problem.Time), Target: preparation.Target,
+			Preparation: preparation, DefaultModel: defaultModel, Build: buildMessage(thisBuild()),
+		},
+		fits: map[string]func() (*fitted, error){},
+	}, nil
+}
+
+func (c *calibration) servedFits() (map[string]json.RawMessage, error) {
+	served := map[string]json.RawMessage{}
+	for name, encoded := range c.record.Fits {
+		var stored storedFit
+		if err := json.Unmarshal(encoded, &stored); err != nil {
+			return nil, err
+		}
+		served[name] = stored.Served
+	}
+	return served, nil
+}
+
+// addModel fits a model, and returns its result as it is stored and in the detail asked for.
+func (c *calibration) addModel(ctx context.Context, problem *calib.Problem, model calib.Model, f fitting) (result, detailed *pb.ModelResult, err error) {
+	options := calib.RunOptions{Report: func(p calib.Progress) {
+		f.onUpdate(&pb.CalibrateEventResponse{Update: &pb.CalibrateEventResponse_Progress{Progress: wire.Progress(model.Name, p)}})
+	}}
+	// A warm start always comes from its stored form, so that a replay starts from the very same.
+	if start, ok := c.record.Inputs.WarmStarts[model.Name]; ok {
+		if options.Previous, err = model.Restore(start); err != nil {
+			return nil, nil, fmt.Errorf("restoring the warm start: %w", err)
+		}
+	}
+	began := time.Now()
+	run, err := problem.Run(ctx, model, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	took := time.Since(began)
+
+	var inSample *calib.Score
+	if model.Name == c.message.DefaultModel || run.HeldOut == nil {
+		inSample = new(calib.Score)
+		if *inSample, err = problem.InSample(run); err != nil {
+			return nil, nil, err
+		}
+	}
+	if result, err = wire.ModelResult(run, inSample); err != nil {
+		return nil, nil, err
+	}
+	label(result, model, problem.Options).FitDuration = durationpb.New(took)
+	fit := newFitted(model, run.Frame, run.Fit, run.Scored)
+	if detailed, err = f.detail.addTo(result, fit, problem); err != nil {
+		return nil, nil, err
+	}
+	encoded, err := fit.encode(problem.Frame)
+	if err != nil {
+		return nil, nil, fmt.Errorf("encoding the fit: %w", err)
+	}
+	c.record.Fits[model.Name], c.fits[model.Name] = encoded, func() (*fitted, error) { return fit, nil }
+	return result, detailed, nil
+}
+
+func label(result *pb.ModelResult, model calib.Model, options calib.Options) *pb.ModelResult {
+	result.Name, result.Diagnostic = model.Name, model.Diagnostic
+	if model.UsesBase {
+		result.Base = protocol.BaseName(options)
+	}
+	return result
+}

@@ -1,0 +1,84 @@
+// Package gateway is the server's HTTP side: the API as JSON, metrics, probes and the page.
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	generated "github.com/eventvol/eventvol/proto/gateway"
+	"github.com/eventvol/eventvol/server/auth"
+)
+
+// Config is what the handler serves, and to whom.
+type Config struct {
+	API          pb.CalibrationServiceClient // of an endpoint behind auth.InProcess, with no token of its own
+	Guard        *auth.Guard
+	Registry     *prometheus.Registry
+	Ready        func() error // says why the server should get no traffic
+	Page         http.Handler // static files, served at every other path with no credential; may be nil
+	AllowedHosts []string
+	MaxBodyBytes int64
+}
+
+// marshaler writes the proto's field names and zero values, and refuses a field that it does not know.
+var marshaler = &runtime.HTTPBodyMarshaler{Marshaler: &runtime.JSONPb{
+	MarshalOptions: protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true},
+}}
+
+// New returns the handler of every HTTP route.
+func New(config Config) (http.Handler, error) {
+	api := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, marshaler),
+		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }), // only the role gets through
+		runtime.WithDisablePathLengthFallback(),
+	)
+	if err := generated.RegisterCalibrationServiceHandlerClient(context.Background(), api, config.API); err != nil {
+		return nil, err
+	}
+	guards := newGuards(config, api)
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", probe(func() error { return nil }))
+	mux.HandleFunc("GET /readyz", probe(config.Ready))
+	mux.Handle("GET /metrics", guards.private(promhttp.HandlerFor(config.Registry, promhttp.HandlerOpts{})))
+	mux.Handle("GET /v1/openapi.json", guards.private(http.HandlerFunc(serveOpenAPI)))
+	mux.Handle("POST /v1/calibrations:live", guards.private(fullDuplex(api)))
+	mux.Handle("/v1/", guards.private(api))
+	if config.Page != nil {
+		mux.Handle("/", config.Page)
+	}
+	requests := promauto.With(config.Registry).NewCounterVec(
+		prometheus.CounterOpts{Name: "eventvol_http_requests_total", Help: "HTTP requests, by status code."}, []string{"code"})
+	return promhttp.InstrumentHandlerCounter(requests, mux), nil
+}
+
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(generated.OpenAPI) // a client that has left needs no answer
+}
+
+// fullDuplex lets an HTTP/1 feed go on sending after its first reply. HTTP/2 always can.
+func fullDuplex(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+
+	"github.com/eventvol/eventvol/calib/protocol"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/store"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+// inputs checks a request's options and settles all that they leave to the server, so that what
+// is stored can be run again. The events are added to the calendar, and returned as they were read.
+func (s *service) inputs(ctx context.Context, options *pb.CalibrationOptions, named []*pb.Event) (in store.Inputs, events []market.Event, err error) {
+	models, err := s.selectModels(options.GetModels())
+	if err != nil {
+		return in, nil, err
+	}
+	for _, model := range models {
+		in.Models = append(in.Models, model.Name)
+	}
+	if in.Options, err = wire.Options(options); err != nil {
+		return in, nil, err
+	}
+	if err = s.checkOptions(options); err != nil {
+		return in, nil, err
+	}
+	in.TrainedModelID = options.GetTrainedModelId()
+	if in.Calendar, in.Exchange, err = s.store.Calendar(ctx); err != nil {
+		return in, nil, err
+	}
+	if in.Calendar, in.Exchange, err = wire.Calendars(options, in.Calendar, in.Exchange); err != nil {
+		return in, nil, err
+	}
+	events, err = wire.Events("events", named, in.Calendar)
+	in.Calendar = in.Calendar.With(events...)
+	return in, events, err
+}
+
+func (s *service) checkOptions(options *pb.CalibrationOptions) error {
+	if err := protocol.CheckBase(options.GetBase()); err != nil {
+		return err
+	}
+	if err := checkLimit("options.training.paths", "paths", int(options.GetTraining().GetPaths()), s.config.Limits.Paths); err != nil {
+		return err
+	}
+	return checkLimit("options.training.epochs", "epochs", int(options.GetTraining().GetEpochs()), s.config.Limits.Epochs)
+}
+
+func (s *service) readSnapshot(message *pb.Snapshot) (market.Snapshot, error) {
+	if err := checkLimit("snapshot.quotes", "quotes", len(message.GetQuotes()), s.config.Limits.Quotes); err != nil {
+		return market.Snapshot{}, err
+	}
+	return wire.Snapshot(message)
+}
+
+// checkLimit refuses as invalid, and not as exhausted, because a retry cannot help.
+func checkLimit(field, things string, count, limit int) error {
+	if count <= limit {
+		return nil
+	}
+	return fault.New(fault.Invalid, "OVER_LIMIT", "%d %s are more than this server's limit of %d", count, things, limit).
+		In(field).Fix("ask for fewer at a time")
+}

@@ -1,0 +1,177 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"buf.build/go/protovalidate"
+	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/auth"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+var (
+	errShuttingDown = fault.New(fault.Unavailable, "SHUTTING_DOWN", "the server is shutting down").Fix("call again, to reach another replica")
+	errStalled      = wire.Refusal(codes.DeadlineExceeded, "READER_STALLED", "the client stopped reading its stream", "read replies as they come")
+)
+
+// interceptors do what every call needs: count it, admit it, check its
+// request, survive its panic, and turn its error into a status.
+type interceptors struct {
+	log          *zap.Logger
+	metrics      *grpcprom.ServerMetrics
+	streams      chan struct{} // one for each that is open
+	stallTimeout time.Duration
+
+	draining context.Context
+	drain    context.CancelFunc // ends the streams that would otherwise never end
+}
+
+func newInterceptors(config Config, registry prometheus.Registerer) *interceptors {
+	i := &interceptors{
+		log:          config.Log,
+		metrics:      grpcprom.NewServerMetrics(grpcprom.WithServerHandlingTimeHistogram(grpcprom.WithHistogramBuckets(secondsBuckets))),
+		streams:      make(chan struct{}, config.Limits.Streams),
+		stallTimeout: config.StallTimeout,
+	}
+	i.draining, i.drain = context.WithCancel(context.Background())
+	registry.MustRegister(i.metrics)
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "eventvol_open_streams", Help: "Streaming calls that are open."},
+		func() float64 { return float64(len(i.streams)) })
+	return i
+}
+
+// chain puts the metrics first, so that refusals are counted.
+func (i *interceptors) chain(guard *auth.Guard) []grpc.ServerOption {
+	unary := func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+		err = i.call(ctx, guard, info.FullMethod, func(ctx context.Context) (err error) {
+			if err = validate(request); err == nil {
+				reply, err = handler(ctx, request)
+			}
+			return err
+		})
+		return reply, err
+	}
+	stream := func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+		return i.call(stream.Context(), guard, info.FullMethod, func(ctx context.Context) error {
+			return i.serveStream(ctx, stream, info, func(stream grpc.ServerStream) error { return handler(service, stream) })
+		})
+	}
+	return []grpc.ServerOption{
+		grpc.ChainUnaryInterceptor(i.metrics.UnaryServerInterceptor(), unary),
+		grpc.ChainStreamInterceptor(i.metrics.StreamServerInterceptor(), stream),
+	}
+}
+
+// call logs the method and the outcome only: headers hold secrets, and requests a desk's positions.
+func (i *interceptors) call(ctx context.Context, guard *auth.Guard, method string, handle func(context.Context) error) error {
+	start := time.Now()
+	ctx, err := guard.Authorize(ctx)
+	if err == nil {
+		err = recovering(func() error { return handle(ctx) })
+	}
+	reply := wire.Status(err)
+	code := status.Code(reply)
+	level := zap.InfoLevel
+	switch code {
+	case codes.OK, codes.Canceled:
+		level = zap.DebugLevel
+	case codes.Internal, codes.Unknown:
+		level = zap.ErrorLevel
+	default:
+	}
+	if entry := i.log.Check(level, "call ended"); entry != nil {
+		entry.Write(zap.String("method", method), zap.Stringer("code", code), zap.Duration("took", time.Since(start)), zap.Error(err))
+	}
+	return reply
+}
+
+func (i *interceptors) serveStream(ctx context.Context, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle func(grpc.ServerStream) error) error {
+	select {
+	case i.streams <- struct{}{}:
+		defer func() { <-i.streams }()
+	default:
+		return fault.New(fault.Exhausted, "TOO_MANY_STREAMS", "the limit of %d open streams is reached", cap(i.streams)).Fix("close some, or retry after a pause")
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if info.FullMethod != pb.CalibrationService_CalibrateEvent_FullMethodName { // which ends by itself
+		defer context.AfterFunc(i.draining, func() { cancel(errShuttingDown) })()
+	}
+	guarded := &guardedStream{ServerStream: stream, ctx: ctx}
+	if !info.IsClientStream { // a feed that only publishes need never read
+		guarded.stallTimeout = i.stallTimeout
+	}
+	err := handle(guarded)
+	if err != nil && errors.Is(context.Cause(ctx), errShuttingDown) {
+		return errShuttingDown
+	}
+	return err
+}
+
+// guardedStream validates what it receives, and gives up on a client that stops reading.
+type guardedStream struct {
+	grpc.ServerStream
+	ctx          context.Context
+	stallTimeout time.Duration // 0 waits for ever
+}
+
+func (s *guardedStream) Context() context.Context { return s.ctx }
+
+func (s *guardedStream) RecvMsg(message any) error {
+	if err := s.ServerStream.RecvMsg(message); err != nil {
+		return err
+	}
+	return validate(message)
+}
+
+// SendMsg sends from another goroutine, because only the handler's return can interrupt a blocked send.
+func (s *guardedStream) SendMsg(message any) error {
+	sent := make(chan error, 1)
+	go func() { sent <- s.ServerStream.SendMsg(message) }()
+	var stalled <-chan time.Time
+	if s.stallTimeout > 0 {
+		stalled = time.After(s.stallTimeout)
+	}
+	select {
+	case err := <-sent:
+		return err
+	case <-stalled:
+		return errStalled
+	case <-s.ctx.Done():
+		return s.ctx.Err()
+	}
+}
+
+// validate applies the rules in the .proto files.
+func validate(request any) error {
+	err := protovalidate.Validate(request.(proto.Message))
+	if broken, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
+		first := broken.Violations[0].Proto
+		return fault.New(fault.Invalid, "BAD_FIELD", "%s", first.GetMessage()).In(protovalidate.FieldPathString(first.GetField()))
+	}
+	return err
+}
+
+// recovering turns a panic into an error, which the log shows and the caller sees only as INTERNAL.
+func recovering(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}

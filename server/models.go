@@ -1,0 +1,52 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/catalog"
+	"github.com/eventvol/eventvol/internal/fault"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+func (s *service) ListModels(_ context.Context, _ *pb.ListModelsRequest) (*pb.ListModelsResponse, error) {
+	reply := new(pb.ListModelsResponse)
+	for _, model := range slices.Concat(catalog.All(), s.config.ExtraModels) {
+		reply.Models = append(reply.Models, wire.Model(model))
+	}
+	return reply, nil
+}
+
+func (s *service) findModel(name string) (calib.Model, error) {
+	for _, model := range s.config.ExtraModels {
+		if model.Name == name {
+			return model, nil
+		}
+	}
+	return catalog.Find(name)
+}
+
+// selectModels returns the named models, each once, or the default ones if there are no names.
+func (s *service) selectModels(names []string) ([]calib.Model, error) {
+	if len(names) == 0 {
+		return catalog.Select(nil)
+	}
+	var models []calib.Model
+	for i, name := range names {
+		model, err := s.findModel(name)
+		if err != nil {
+			return nil, fault.As(err).In("options.models")
+		}
+		if !slices.Contains(names[:i], name) {
+			models = append(models, model)
+		}
+	}
+	return models, nil
+}
+
+// defaultModel returns the first model that is no diagnostic, if there is one.
+func defaultModel(models []calib.Model) string {
+	return models[max(0, slices.IndexFunc(models, func(m calib.Model) bool { return !m.Diagnostic }))].Name
+}

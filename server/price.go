@@ -1,0 +1,83 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/eventvol/eventvol/calib/pricing"
+	"github.com/eventvol/eventvol/client"
+	"github.com/eventvol/eventvol/internal/fault"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+func (s *service) PriceOptions(ctx context.Context, request *pb.PriceOptionsRequest) (*pb.PriceOptionsResponse, error) {
+	if err := checkLimit("contracts", "contracts", len(request.Contracts), s.config.Limits.Contracts); err != nil {
+		return nil, err
+	}
+	c, err := s.calibrationToPrice(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.PriceOptionsResponse{
+		CalibrationId: c.record.ID, Model: cmp.Or(request.Model, c.message.DefaultModel),
+		QuoteTime: c.message.QuoteTime, Age: durationpb.New(time.Since(c.record.Frame.Time)),
+	}
+	err = s.pricing.Do(ctx, func() error {
+		fit, err := c.fit(reply.Model)
+		if err != nil {
+			return err
+		}
+		if fit.model.Diagnostic && request.GetUnderlying() != "" {
+			return errDiagnostic(reply.Model).In("model")
+		}
+		return fit.price(ctx, request, reply)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.metrics.observePrices(reply.Prices)
+	return reply, nil
+}
+
+func (s *service) calibrationToPrice(ctx context.Context, request *pb.PriceOptionsRequest) (*calibration, error) {
+	if id := request.GetCalibrationId(); id != "" {
+		return s.cache.byID(ctx, id)
+	}
+	if request.GetUnderlying() == "" {
+		return nil, fault.New(fault.Invalid, "NO_CALIBRATION", "the request names no calibration").
+			In("calibration_id").Fix("give a calibration's id, or the underlying of a published one")
+	}
+	c, err := s.cache.published(ctx, request.GetUnderlying())
+	if err != nil || request.AllowStale {
+		return c, err
+	}
+	maxAge := cmp.Or(request.MaxAge.AsDuration(), s.config.MaxAge)
+	if age := time.Since(c.record.Frame.Time); age > maxAge {
+		return nil, fault.New(fault.Precondition, "STALE_CALIBRATION", "the published calibration of %s is %s old, and the limit is %s",
+			request.GetUnderlying(), age.Round(time.Second), maxAge).In("max_age").Fix("publish a newer one, or set allow_stale")
+	}
+	return c, nil
+}
+
+func (f *fitted) price(ctx context.Context, request *pb.PriceOptionsRequest, reply *pb.PriceOptionsResponse) error {
+	scenario, err := wire.Scenario(request.Scenario, f.frame.Calendar)
+	if err != nil {
+		return err
+	}
+	scenario.Greeks = request.IncludeGreeks
+	contracts, unread := wire.Contracts(request.Contracts)
+	quotes, err := f.pricer.Price(ctx, contracts, scenario)
+	if err != nil {
+		return err
+	}
+	for i, err := range unread {
+		quotes[i] = pricing.Quote{Err: fault.As(err).In("expiry")}
+	}
+	prices, events := wire.Prices(quotes, scenario.Greeks)
+	reply.Prices, reply.Jumps, reply.Events = prices, f.jumps, client.Events(f.pricer.Events()[:events])
+	return nil
+}

@@ -1,0 +1,128 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/eventvol/eventvol/internal/kernel"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/auth"
+	"github.com/eventvol/eventvol/server/pool"
+	"github.com/eventvol/eventvol/server/store"
+)
+
+const (
+	// followInterval is how long a replica may go on pricing from a calibration that another has replaced.
+	followInterval = 250 * time.Millisecond
+
+	// Pricing has more workers than cores, so that a small batch shares the processor with large ones and need not wait for them.
+	pricersPerCore = 8
+	pricingQueue   = 1024
+)
+
+// service implements the API. Its handlers return domain errors, which the interceptors turn into statuses.
+type service struct {
+	pb.UnimplementedCalibrationServiceServer
+
+	config   Config
+	log      *zap.Logger
+	store    *store.Store
+	cache    *cache
+	health   *health.Server
+	registry *prometheus.Registry
+	metrics  *metrics
+
+	// Each kind of arithmetic has workers of its own, so none waits behind another.
+	fits, feeds, pricing *pool.Pool
+
+	caughtUp atomic.Bool // the published calibrations have been read once
+}
+
+func newService(config Config, record *store.Store) *service {
+	registry := prometheus.NewRegistry()
+	s := &service{
+		config: config, log: config.Log, store: record, health: health.NewServer(), registry: registry,
+		fits:    pool.New("fit", config.Workers, config.Queue, registry),
+		feeds:   pool.New("live", config.Workers, config.Limits.Streams, registry),
+		pricing: pool.New("price", pricersPerCore*runtime.GOMAXPROCS(0), pricingQueue, registry),
+	}
+	s.cache = newCache(record, s.restore)
+	s.metrics = newMetrics(registry, s.cache)
+	s.health.SetServingStatus(pb.CalibrationService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
+	return s
+}
+
+func (s *service) close() error { return s.store.Close() }
+
+// ready stays true while the store is away, because pricing goes on from memory.
+func (s *service) ready() error {
+	if !s.caughtUp.Load() {
+		return errors.New("reading the published calibrations")
+	}
+	return nil
+}
+
+// followStore keeps up with what other replicas publish, until ctx ends.
+func (s *service) followStore(ctx context.Context) {
+	ticker := time.NewTicker(followInterval)
+	defer ticker.Stop()
+	for failing := false; ; {
+		err := s.cache.refresh(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		switch {
+		case err != nil && !failing:
+			s.log.Error("cannot read the published calibrations; pricing goes on from memory", zap.Error(err))
+		case err == nil && failing:
+			s.log.Info("the store is back")
+		}
+		failing = err != nil
+		s.metrics.storeUp.Set(indicator(!failing))
+		if !store.Transient(err) {
+			s.caughtUp.Store(true)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *service) GetServerInfo(ctx context.Context, _ *pb.GetServerInfoRequest) (*pb.ServerInfo, error) {
+	limits := s.config.Limits
+	return &pb.ServerInfo{
+		Build:    buildMessage(thisBuild()),
+		ReadOnly: auth.RoleOf(ctx) == auth.ReadOnly,
+		Limits: &pb.Limits{
+			MaxMessageBytes: int32(limits.MessageBytes), MaxQuotes: int32(limits.Quotes), MaxContracts: int32(limits.Contracts),
+			MaxStreams: int32(limits.Streams), MaxPanel: int32(limits.Panel), MaxPaths: int32(limits.Paths), MaxEpochs: int32(limits.Epochs),
+			MaxAge: durationpb.New(s.config.MaxAge),
+		},
+	}, nil
+}
+
+// thisBuild names the code whose arithmetic is running. The toolchain stamps the version from git.
+var thisBuild = sync.OnceValue(func() store.Build {
+	version := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	return store.Build{Version: version + " " + runtime.Version(), Kernels: runtime.GOARCH + "/" + kernel.Name()}
+})
+
+func buildMessage(build store.Build) *pb.Build {
+	return &pb.Build{Version: build.Version, Kernels: build.Kernels}
+}
