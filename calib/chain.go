@@ -125,7 +125,10 @@ func mainUnderlying(roots market.Roots, groups [][]*market.Quote) (string, error
 			most, main, refusal = counts[name], name, err
 		}
 	}
-	return main, refusal
+	if refusal != nil {
+		return "", fault.As(refusal).In("snapshot.quotes")
+	}
+	return main, nil
 }
 
 func resolveSeries(frame *Frame, contract market.Contract) (expiry Expiry, why Reason, ok bool) {

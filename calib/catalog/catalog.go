@@ -7,10 +7,16 @@ import (
 	"strings"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
 )
 
-var models = []calib.Model{}
+var models = []calib.Model{
+	protocol.NoEvent,
+	protocol.Gaussian,
+	protocol.Mixture,
+	protocol.Contaminated,
+}
 
 // All returns every model, in the order in which results are shown.
 func All() []calib.Model { return slices.Clone(models) }
