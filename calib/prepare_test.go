@@ -123,7 +123,7 @@ func TestRefusalsNameFieldCauseAndCure(t *testing.T) {
 		spoil        func(*calib.Request)
 		reason, text string
 	}{
-		"zero time":   {func(r *calib.Request) { r.Snapshot.Time = time.Unix(0, 0) }, "NO_SNAPSHOT_TIME", "snapshot.time"},
+		"zero time":   {func(r *calib.Request) { r.Snapshot.Time = time.Unix(0, 0) }, "NO_SNAPSHOT_TIME", "snapshot.quote_time"},
 		"no quotes":   {func(r *calib.Request) { r.Snapshot.Quotes = nil }, "NO_QUOTES", "snapshot.quotes"},
 		"too many":    {func(r *calib.Request) { r.Snapshot.Quotes = make([]market.Quote, calib.MaxQuotes+1) }, "TOO_MANY_QUOTES", "500000"},
 		"percent":     {func(r *calib.Request) { r.Options.Rate = new(4.3) }, "BAD_RATE", "0.043"},

@@ -22,7 +22,7 @@ func (r *Request) validate() error {
 	switch quotes := len(r.Snapshot.Quotes); {
 	case r.Snapshot.Time.Before(earliestSnapshot):
 		return fault.New(fault.Invalid, "NO_SNAPSHOT_TIME", "the snapshot's time is unset or zero").
-			In("snapshot.time").Fix("give the instant at which the quotes were taken")
+			In("snapshot.quote_time").Fix("give the instant at which the quotes were taken")
 	case quotes == 0:
 		return fault.New(fault.Invalid, "NO_QUOTES", "the snapshot is empty").
 			In("snapshot.quotes").Fix("send calls and puts around the money")
