@@ -228,7 +228,7 @@ func TestAPartThatOutlastsItsLeaseIsLeftAlone(t *testing.T) {
 func TestAPartThatKeepsLosingWorkersFailsItsJob(t *testing.T) {
 	t.Parallel()
 	config := store.Config{Dir: t.TempDir()}
-	start(t, config, 10, silent, func(ctx context.Context, _ staged.Part) (any, error) {
+	start(t, config, 20, silent, func(ctx context.Context, _ staged.Part) (any, error) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	})
