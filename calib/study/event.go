@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/panel"
+	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/market"
@@ -124,7 +125,7 @@ func targetJump(summary calib.Summary) *Jump {
 }
 
 func describeJump(jump calib.Jump) Jump {
-	described := Jump{SD: jump.Law.Moments().SD, SDLow: jump.SDLow, SDHigh: jump.SDHigh, ExpectedMove: jump.Law.ExpectedMove(), AtBound: jump.AtBound}
+	described := Jump{SD: jump.Law.Moments().SD, SDLow: jump.SDLow, SDHigh: jump.SDHigh, ExpectedMove: jump.Law.ExpectedMove(), AtFloor: protocol.AtFloor(jump)}
 	if jump.Status != calib.Estimated {
 		described.Significant = new(jump.Status == calib.Significant)
 	}

@@ -10,9 +10,6 @@ import (
 	"github.com/eventvol/eventvol/internal/stats"
 )
 
-// floorSD is the published lower bound of a jump, with room for a mixture's means.
-const floorSD = 0.00105
-
 var kindColumn = report.Label("kind", "Kind")
 
 // kindSample is the events of one kind.
@@ -37,7 +34,7 @@ func (events sample) byKind() []kindSample {
 	return groups
 }
 
-func atFloor(jumps []Jump) float64 { return share(jumps, func(j Jump) bool { return j.SD <= floorSD }) }
+func atFloor(jumps []Jump) float64 { return share(jumps, func(j Jump) bool { return j.AtFloor }) }
 
 // measures returns the variants whose jumps are worth drawing side by side.
 func (w *writer) measures() []string {
@@ -58,7 +55,7 @@ func (w *writer) kinds() {
 		}
 	}
 	sizesByKind := &report.Table{Key: "jumps_by_kind", Title: "Every model's jump by kind of event", Detail: true, Columns: []report.Column{
-		modelColumn, kindColumn, eventsColumn, report.Figure("median_sd", "Median jump", jumpFormat), report.Figure("at_floor", "0.10% or less", report.Percent(1)),
+		modelColumn, kindColumn, eventsColumn, report.Figure("median_sd", "Median jump", jumpFormat), report.Figure("at_floor", "At lower bound", report.Percent(1)),
 	}}
 	for _, v := range w.variants {
 		for _, group := range groups {
@@ -110,7 +107,7 @@ func gainsByKind(groups []kindSample) *report.Table {
 		if both := group.pricedBy(twoNormals, noEvent); len(both) > 0 {
 			with, without, jumps := both.score(twoNormals), both.score(noEvent), both.jumps(twoNormals)
 			table.Add(group.kind, len(both), without.MedianSpreadError-with.MedianSpreadError, without.IVMAE-with.IVMAE, with.InsideShare-without.InsideShare,
-				stats.Median(sizes(jumps)), atFloor(jumps), share(both.jumps(neuralScaled), func(j Jump) bool { return j.AtBound && j.SD <= floorSD }))
+				stats.Median(sizes(jumps)), atFloor(jumps), atFloor(both.jumps(neuralScaled)))
 		}
 	}
 	return table

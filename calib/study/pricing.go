@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/calib/report"
 )
 
@@ -76,10 +77,10 @@ func (w *writer) surfaces() {
 		w.names(func(v variant) bool { return v.base != "" && v.base != w.mainBase() })...)
 	paired := differenceTable("bases_paired", "Paired differences on other bases")
 	paired.Detail = true
-	for _, base := range bases {
+	for _, base := range protocol.Bases() {
 		if base != w.mainBase() {
-			w.addDifferences(paired, w.nameOn(gaussian, base), w.nameOn(noEvent, base), spreadError, priceError, volError)
-			w.addDifferences(paired, w.nameOn(twoNormals, base), w.nameOn(gaussian, base), priceError, medianSpread, medianVol)
+			w.addDifferences(paired, qualified(gaussian, base), qualified(noEvent, base), spreadError, priceError, volError)
+			w.addDifferences(paired, qualified(twoNormals, base), qualified(gaussian, base), priceError, medianSpread, medianVol)
 		}
 	}
 	w.Report.Add("Does the choice of base matter?",

@@ -70,7 +70,7 @@ type Jump struct {
 	SDHigh       float64 `json:"sd_high,omitempty"`
 	Significant  *bool   `json:"significant,omitempty"` // whether that interval excludes zero
 	ExpectedMove float64 `json:"expected_move"`
-	AtBound      bool    `json:"at_bound"`
+	AtFloor      bool    `json:"at_floor"` // the fit wanted no jump, and stopped at its lower bound
 }
 
 // LeftOut is an event that the sample rules exclude.

@@ -6,21 +6,19 @@ import (
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/catalog"
+	"github.com/eventvol/eventvol/calib/protocol"
 )
 
 // The models that the paper's tables single out. Any other in the catalog joins the general ones.
 const (
-	noEvent       = "no-event"
-	gaussian      = "gaussian"
-	twoNormals    = "mixture"
-	neural        = "mdn"
-	neuralScaled  = "mdn-calibrated"
-	contaminated  = "contaminated"
-	marketModel   = "market"
-	publishedBase = "poly"
+	noEvent      = "no-event"
+	gaussian     = "gaussian"
+	twoNormals   = "mixture"
+	neural       = "mdn"
+	neuralScaled = "mdn-calibrated"
+	contaminated = "contaminated"
+	marketModel  = "market"
 )
-
-var bases = []string{publishedBase, "ssvi", "scaled"}
 
 // scheme is a way to train the network for one event without that event.
 type scheme struct {
@@ -47,6 +45,9 @@ type variant struct {
 func (v variant) learns() bool { return v.model.Name == neural || v.model.Name == neuralScaled }
 
 func chooseVariants(names []string, base string) ([]variant, error) {
+	if err := protocol.CheckBase(base); err != nil {
+		return nil, err
+	}
 	models, err := catalog.Select(names)
 	if err != nil {
 		return nil, err
@@ -58,20 +59,20 @@ func chooseVariants(names []string, base string) ([]variant, error) {
 	for _, model := range models {
 		v := variant{name: model.Name, model: model}
 		if model.UsesBase {
-			v.base = cmp.Or(base, publishedBase)
+			v.base = cmp.Or(base, protocol.Poly)
 		}
 		main = append(main, v)
 		if v.learns() {
 			for _, s := range []scheme{walkForward, longer} {
-				further = append(further, variant{model.Name + "/" + s.name, model, v.base, s})
+				further = append(further, variant{qualified(model.Name, s.name), model, v.base, s})
 			}
 		}
 	}
 	if len(names) == 0 && base == "" {
-		for _, other := range bases[1:] {
+		for _, other := range protocol.Bases()[1:] {
 			for _, model := range models {
 				if model.UsesBase && !model.Diagnostic {
-					main = append(main, variant{name: model.Name + "/" + other, model: model, base: other})
+					main = append(main, variant{name: qualified(model.Name, other), model: model, base: other})
 				}
 			}
 		}
@@ -79,12 +80,6 @@ func chooseVariants(names []string, base string) ([]variant, error) {
 	return append(main, further...), nil
 }
 
-func (s *study) mainBase() string { return cmp.Or(s.Options.Base, publishedBase) }
+func (s *study) mainBase() string { return protocol.BaseName(s.Options) }
 
-// nameOn returns the name of a model's variant on a base, whether or not the study runs it.
-func (s *study) nameOn(model, base string) string {
-	if base == "" || base == s.mainBase() {
-		return model
-	}
-	return model + "/" + base
-}
+func qualified(model, qualifier string) string { return model + "/" + qualifier }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/calib/report"
 	"github.com/eventvol/eventvol/market"
 )
@@ -71,9 +72,9 @@ func (w *writer) pooled(name string) *Pooled {
 }
 
 var baseDescriptions = map[string]string{
-	publishedBase: "the paper's surface: a polynomial in strike and maturity",
-	"ssvi":        "the paper's check: a compact SSVI surface",
-	"scaled":      "a distribution fitted to the last expiries before the event, stretched over business time",
+	protocol.Poly:   "the paper's surface: a polynomial in strike and maturity",
+	protocol.SSVI:   "the paper's check: a compact SSVI surface",
+	protocol.Scaled: "a distribution fitted to the last expiries before the event, stretched over business time",
 }
 
 func (w *writer) method() {
@@ -86,7 +87,7 @@ func (w *writer) method() {
 			glossary.Add(v.name, v.model.About)
 		}
 	}
-	for _, base := range bases {
+	for _, base := range protocol.Bases() {
 		if slices.ContainsFunc(w.variants, func(v variant) bool { return v.base == base }) {
 			glossary.Add("base "+base, baseDescriptions[base])
 		}
