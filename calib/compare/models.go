@@ -1,0 +1,8 @@
+package compare
+
+import "github.com/eventvol/eventvol/calib/panel"
+
+// Models returns the models that can be compared, from the simplest to the richest.
+func Models() []panel.Model {
+	return nil
+}
