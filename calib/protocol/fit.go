@@ -109,6 +109,6 @@ func fitContaminated(ctx context.Context, task calib.Task) (calib.Fit, error) {
 	}
 	return &Fit{Base: base, Loss: base.Loss, Steps: base.Steps, Notes: []calib.Note{{
 		Reason: "DIAGNOSTIC",
-		Text:   "a diagnostic: this surface has absorbed the event, so a small error here is no measure of it",
+		Text:   "A diagnostic: this surface has absorbed the event, so a small error here is no measure of it.",
 	}}}, nil
 }

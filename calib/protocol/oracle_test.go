@@ -129,7 +129,7 @@ func TestAgainstTheOracle(t *testing.T) {
 			for column, fit := range map[string]calib.Fit{
 				"surface_loss":  must(NoEvent.Fit(t.Context(), calib.Task{Sample: e.sample})),
 				"gaussian_loss": gaussian,
-				"mixture_loss":  must(stage.fitMixture(t.Context(), gaussian.Jump.Law[0].SD)),
+				"mixture_loss":  must(stage.fitMixture(t.Context(), gaussian.Jump.Law[0].SD, nil)),
 			} {
 				if ratio := fit.Summary().Loss / e.fit.number(column); ratio > 1.001 {
 					higher[column] = append(higher[column], fmt.Sprintf("%s by %.2f%%", e.fit["date"], 100*(ratio-1)))

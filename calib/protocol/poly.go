@@ -15,6 +15,10 @@ import (
 	"github.com/eventvol/eventvol/models/poly"
 )
 
+// polyDamping is next to none, because the ridge alone curves the loss in the
+// directions that the quotes leave open, and the minimum must be found there too.
+const polyDamping = 1e-13
+
 // PolySurface is the published polynomial, with the maturities between which it is used as it stands.
 type PolySurface struct {
 	Coefficients poly.Surface `json:"coefficients"`
@@ -62,20 +66,18 @@ func fitPoly(ctx context.Context, sample *calib.Sample, quotes []calib.Quote) (*
 	if err := problem.start(ctx, surface.Coefficients[:], quotes); err != nil {
 		return nil, err
 	}
-	result, err := minimize(ctx, lsq.Solver{Damping: polyDamping, Tolerance: polyTolerance}, problem, surface.Coefficients[:], lsq.Bounds{})
+	result, err := minimize(ctx, lsq.Solver{Damping: polyDamping, Tolerance: tolerance}, problem, surface.Coefficients[:], lsq.Bounds{})
 	if err != nil {
 		return nil, err
 	}
 	base := &Base{Poly: surface, Loss: result.Loss, Steps: result.Steps}
 	if maturities := len(slices.Compact(slices.Clone(problem.years))); maturities < poly.MaturityTerms {
 		base.Notes = []calib.Note{{Reason: "UNIDENTIFIED_IN_MATURITY", Text: fmt.Sprintf(
-			"the poly base is unidentified in maturity: it needs %d expiries and has %d, so its penalty, not the quotes, carries it to other dates",
+			"The poly base is unidentified in maturity: it needs %d expiries and has %d, so its penalty, not the quotes, carries it to other dates.",
 			poly.MaturityTerms, maturities)}}
 	}
 	return base, nil
 }
-
-const polyDamping, polyTolerance = 1e-13, 1e-7
 
 type polyProblem struct {
 	book  *Book

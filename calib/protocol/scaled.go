@@ -9,23 +9,73 @@ import (
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/lsq"
+	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/models/mixture"
 )
 
-const scaledComponents = 4
+const (
+	scaledComponents = 4
+	minScaledQuotes  = 10 // fewer cannot outline a smile, so an earlier expiry serves
+	shapeRidge       = 1  // a normal that moves by one sd costs as much as two quotes off by a spread
 
-const scaledExpiries, scaledPrior = 2, 0.1
+	// A shape stops changing this many trading days after the expiry fitted. The
+	// power law describes weeks, and over years would let one tail outweigh the rest.
+	maxAgeingDays = 10
+)
 
-// ScaledSurface is one distribution, stretched by the square root of business time.
+// ScaledSurface is the distribution of one expiry, stretched to others by about
+// the square root of business time.
 type ScaledSurface struct {
-	Day mixture.Law `json:"day"` // the log return of one trading day
+	Law    mixture.Law `json:"law"`
+	Days   float64     `json:"days"` // the business time that Law covers
+	Ageing Ageing      `json:"ageing"`
 }
 
+// Ageing is how a distribution changes with its horizon t, besides the square
+// root. The zero value changes nothing.
+type Ageing struct {
+	// The normals draw apart, in mean and in log sd, as t^Roughness: with random
+	// volatility, a week is more skewed and has fatter tails than a day.
+	Roughness float64 `json:"roughness"`
+	// The log of the variance rate closes Reversion of its gap to UsualVol's
+	// for each unit of log t: calm and stress both fade.
+	Reversion float64 `json:"reversion"`
+	UsualVol  float64 `json:"usual_vol"`
+}
+
+// indexAgeing has round values for an equity index; docs/non-spanning.md gives their grounds.
+var indexAgeing = Ageing{Roughness: 0.1, Reversion: 0.05, UsualVol: 0.16}
+
+// law returns the return between two business times.
 func (s *ScaledSurface) law(from, to float64) mixture.Law {
-	return s.Day.Scale(math.Sqrt(max(to-from, 0)))
+	if to <= from {
+		return mixture.Gaussian(0)
+	}
+	move := s.Law.ExpectedMove()
+	spread := math.Pow(min(to-from, s.Days+maxAgeingDays)/s.Days, s.Ageing.Roughness)
+	// Each normal's forward is stretched, not its mean, or over years a wide one would carry all the growth.
+	aged := func(factor float64) mixture.Law {
+		law := slices.Clone(s.Law)
+		for m, c := range law {
+			sd := factor * move * math.Pow(c.SD/move, spread)
+			law[m].Mean, law[m].SD = factor*spread*c.LogForward()-sd*sd/2, sd
+		}
+		return law.Martingale()
+	}
+
+	power := 1.0
+	if s.Ageing.Reversion != 0 {
+		vol := move * math.Sqrt(math.Pi/2*market.BusinessDaysPerYear/s.Days)
+		power -= s.Ageing.Reversion * 2 * math.Log(vol/s.Ageing.UsualVol)
+	}
+	varianceRatio := math.Pow(to/s.Days, power) - math.Pow(max(from, 0)/s.Days, power)
+	// Ageing changes the shape and not the price of a straddle.
+	return aged(math.Sqrt(varianceRatio) * move / aged(1).ExpectedMove())
 }
 
-func (s *ScaledSurface) parameters() []calib.Parameter { return lawParameters("day", s.Day) }
+func (s *ScaledSurface) parameters() []calib.Parameter {
+	return append(lawParameters("base", s.Law), calib.Parameter{Name: "base_days", Value: s.Days})
+}
 
 func lawParameters(prefix string, law mixture.Law) (parameters []calib.Parameter) {
 	for m, c := range law {
@@ -46,40 +96,38 @@ var indexShape = [3 * scaledComponents]float64{
 	-4.5, -3, 1.4,
 }
 
+var shapeBounds = lsq.Bounds{
+	Lower: slices.Repeat([]float64{-15, -20, -3}, scaledComponents),
+	Upper: slices.Repeat([]float64{15, 5, 3}, scaledComponents),
+}
+
+// fitScaled fits the last expiry, which is the least stretched to reach the event.
 func fitScaled(ctx context.Context, frame *calib.Frame, quotes []calib.Quote) (*Base, error) {
 	runs := calib.ByExpiry(quotes)
-	problem := newScaledProblem(frame, runs[max(len(runs)-scaledExpiries, 0):])
-	x := slices.Clone(indexShape[:])
-	result, err := minimize(ctx, lsq.Solver{Tolerance: 1e-5}, problem, x, lsq.Bounds{})
+	slices.Reverse(runs)
+	run := slices.MaxFunc(runs, func(a, b []calib.Quote) int {
+		return cmp.Compare(min(len(a), minScaledQuotes), min(len(b), minScaledQuotes))
+	})
+	problem, x := newShapeProblem(newBook(frame, run), ImpliedSDNear(run, 0)), slices.Clone(indexShape[:])
+	result, err := minimize(ctx, lsq.Solver{Tolerance: tolerance}, problem, x, shapeBounds)
 	if err != nil {
 		return nil, err
 	}
-	s := &ScaledSurface{Day: problem.shape(x).Scale(problem.daySD)}
-	return &Base{Scaled: s, Loss: result.Loss, Steps: result.Steps}, nil
+	surface := &ScaledSurface{Law: problem.lawAt(x), Days: frame.Expiries[run[0].Slice].Business, Ageing: indexAgeing}
+	return &Base{Scaled: surface, Loss: result.Loss, Steps: result.Steps}, nil
 }
 
-type scaledProblem struct {
-	daySD    float64
-	expiries []scaledExpiry
-}
-
-type scaledExpiry struct {
+type shapeProblem struct {
 	*pricer
-	sd      float64 // what stretches the shape
+	sd      float64 // the unit of the means and sds
 	columns [][]float64
 }
 
-func newScaledProblem(frame *calib.Frame, runs [][]calib.Quote) *scaledProblem {
-	last := runs[len(runs)-1]
-	p := &scaledProblem{daySD: atTheMoneySD(last) / math.Sqrt(frame.Expiries[last[0].Slice].Business)}
-	for _, run := range runs {
-		sd := p.daySD * math.Sqrt(frame.Expiries[run[0].Slice].Business)
-		p.expiries = append(p.expiries, scaledExpiry{newPricer(newBook(frame, run), scaledComponents), sd, lsq.Columns(len(indexShape), len(run))})
-	}
-	return p
+func newShapeProblem(book *Book, sd float64) *shapeProblem {
+	return &shapeProblem{newPricer(book, scaledComponents), sd, lsq.Columns(len(indexShape), book.Len())}
 }
 
-func (*scaledProblem) shape(x []float64) mixture.Law {
+func (p *shapeProblem) lawAt(x []float64) mixture.Law {
 	law := make(mixture.Law, scaledComponents)
 	var total float64
 	for m := range law {
@@ -89,39 +137,34 @@ func (*scaledProblem) shape(x []float64) mixture.Law {
 	for m := range law {
 		law[m].Weight /= total
 	}
-	return law
+	return law.Scale(p.sd)
 }
 
-func (p *scaledProblem) Loss(x []float64) (loss float64) {
-	shape := p.shape(x)
-	for _, expiry := range p.expiries {
-		loss += expiry.lossUnder(shape.Scale(expiry.sd))
-	}
+func (p *shapeProblem) Loss(x []float64) float64 {
+	loss := p.lossUnder(p.lawAt(x))
 	for i, usual := range indexShape {
-		loss += scaledPrior * (x[i] - usual) * (x[i] - usual)
+		loss += shapeRidge * (x[i] - usual) * (x[i] - usual)
 	}
 	return loss
 }
 
-func (p *scaledProblem) Linearize(x []float64, model *lsq.Quadratic) {
-	for _, expiry := range p.expiries {
-		for m, c := range expiry.law {
-			for j, rate := range [3]move{{logit: 1}, {mean: expiry.sd}, {sd: c.SD}} {
-				clear(expiry.columns[3*m+j])
-				expiry.addSlope(expiry.columns[3*m+j], m, rate)
-			}
+func (p *shapeProblem) Linearize(x []float64, model *lsq.Quadratic) {
+	for m, c := range p.law {
+		for j, rate := range [3]move{{logit: 1}, {mean: p.sd}, {sd: c.SD}} {
+			clear(p.columns[3*m+j])
+			p.addSlope(p.columns[3*m+j], m, rate)
 		}
-		expiry.loss.Linearize(model, expiry.columns)
 	}
+	p.loss.Linearize(model, p.columns)
 	for i, usual := range indexShape {
-		model.AddRidge(i, scaledPrior, x[i]-usual)
+		model.AddRidge(i, shapeRidge, x[i]-usual)
 	}
 }
 
-// atTheMoneySD returns the median implied sd of the quotes of one expiry that are nearest the forward.
-func atTheMoneySD(run []calib.Quote) float64 {
-	const eachSide = 3
-	above, _ := slices.BinarySearchFunc(run, 0, func(q calib.Quote, k float64) int { return cmp.Compare(q.LogMoneyness, k) })
+// ImpliedSDNear returns the median implied sd of one expiry's quotes that are nearest a log-moneyness.
+func ImpliedSDNear(run []calib.Quote, k float64) float64 {
+	const eachSide = 2
+	above, _ := slices.BinarySearchFunc(run, k, func(q calib.Quote, k float64) int { return cmp.Compare(q.LogMoneyness, k) })
 	var sds []float64
 	for _, q := range run[max(above-eachSide, 0):min(above+eachSide, len(run))] {
 		sds = append(sds, q.ImpliedSD)

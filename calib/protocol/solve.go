@@ -7,6 +7,9 @@ import (
 	"github.com/eventvol/eventvol/internal/lsq"
 )
 
+// tolerance is the share of its loss that a step must gain for a fit to go on.
+const tolerance = 1e-6
+
 // minimize runs a solver, and refuses a fit that is not a number.
 func minimize(ctx context.Context, solver lsq.Solver, problem lsq.Problem, x []float64, bounds lsq.Bounds) (lsq.Result, error) {
 	result, err := solver.Minimize(ctx, problem, x, bounds)
@@ -21,13 +24,4 @@ func addRidge(model *lsq.Quadratic, weight float64, x []float64) {
 	for i, value := range x {
 		model.AddRidge(i, weight, value)
 	}
-}
-
-func atBound(x []float64, bounds lsq.Bounds) bool {
-	for i, value := range x {
-		if value == bounds.Lower[i] || value == bounds.Upper[i] {
-			return true
-		}
-	}
-	return false
 }

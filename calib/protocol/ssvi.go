@@ -14,12 +14,12 @@ import (
 func fitSSVI(ctx context.Context, frame *calib.Frame, quotes []calib.Quote) (*Base, error) {
 	book := newBook(frame, quotes)
 	last := book.Sections[len(book.Sections)-1]
-	x := []float64{atTheMoneySD(quotes[last.Start:]) / math.Sqrt(publishedYears(last.Moment)), -0.5, 0.7, ssvi.MaxPower}
+	x := []float64{ImpliedSDNear(quotes[last.Start:], 0) / math.Sqrt(publishedYears(last.Moment)), -0.5, 0.7, ssvi.MaxPower}
 	bounds := lsq.Bounds{Lower: []float64{0.01, -0.999, 0.001, 0.01}, Upper: []float64{5, 0.999, 1, ssvi.MaxPower}}
 	if last.Moment.Days == book.Sections[0].Moment.Days {
 		bounds.Lower[3] = ssvi.MaxPower // one maturity cannot tell the power from eta
 	}
-	result, err := minimize(ctx, lsq.Solver{}, newSSVIProblem(book), x, bounds)
+	result, err := minimize(ctx, lsq.Solver{Tolerance: tolerance}, newSSVIProblem(book), x, bounds)
 	if err != nil {
 		return nil, err
 	}
