@@ -12,7 +12,7 @@ import (
 const (
 	order = 16 // Legendre polynomials on a panel
 	// tolerance bounds a panel's last two terms. The error in a price is over a hundred times less.
-	tolerance = 1e-10
+	tolerance = 100 * Accuracy
 	// maxTrials ends the work on a law that has no density, whose integrand never settles.
 	maxTrials = 3000
 )

@@ -9,13 +9,16 @@ import (
 	"github.com/eventvol/eventvol/models/black"
 )
 
+// Accuracy is about the greatest error of a price, per unit of the forward.
+const Accuracy = 1e-11
+
 const (
 	// resolution is the least time value that is not the quadrature's noise, at the money.
 	resolution = 1e-12
 	blockSize  = 12 // strikes at a time
 )
 
-// Price sets the prices of options that expire in the given years, to about 1e-11 of the forward.
+// Price sets the prices of options that expire in the given years.
 // A price does not depend on the other options, and never lies outside its arbitrage bounds.
 func (p Params) Price(out []float64, options black.Options, years float64) {
 	p.Jacobian(out, nil, options, years)
