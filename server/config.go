@@ -34,6 +34,16 @@ type Config struct {
 	Workers int // calibrations at work at once; the default is the number of cores
 	Queue   int // calibrations that may wait; the default is 8 for each worker
 
+	// JobWorkers is how many parts of jobs run at once. The default is half the cores, which
+	// leaves the rest to calls, or all of them in a worker and with the record in memory.
+	JobWorkers int
+	// NoJobs leaves all jobs to workers.
+	NoJobs bool
+	// JobLease is how long a worker may be silent before its parts go to another. The default is 5 seconds.
+	JobLease time.Duration
+	// Retention is applied while serving. The default deletes nothing.
+	Retention store.Retention
+
 	// MaxAge is how old a published snapshot may be before pricing from it is refused. The default is 15 minutes.
 	MaxAge time.Duration
 	// MaxPublishedError is the largest median error, in bid-ask spreads, of a fit that may be published. The default is 2.
@@ -58,6 +68,10 @@ func (c Config) withDefaults() (Config, error) {
 	c.Log = cmp.Or(c.Log, zap.NewNop())
 	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
 	c.Queue = cmp.Or(c.Queue, 8*c.Workers)
+	if c.Store == (store.Config{}) {
+		c.JobWorkers = cmp.Or(c.JobWorkers, runtime.GOMAXPROCS(0))
+	}
+	c.JobWorkers = cmp.Or(c.JobWorkers, max(runtime.GOMAXPROCS(0)/2, 1))
 	c.MaxAge = cmp.Or(c.MaxAge, 15*time.Minute)
 	c.MaxPublishedError = cmp.Or(c.MaxPublishedError, 2)
 	c.StallTimeout = cmp.Or(c.StallTimeout, time.Minute)
@@ -72,8 +86,8 @@ func (c Config) withDefaults() (Config, error) {
 	l.Paths = cmp.Or(l.Paths, 1<<18)
 	l.Epochs = cmp.Or(l.Epochs, 20_000)
 
-	if min(c.Workers, c.Queue, l.MessageBytes, l.Quotes, l.Contracts, l.Streams, l.Panel, l.Paths, l.Epochs) < 0 ||
-		min(c.MaxAge, c.StallTimeout, c.ShutdownGrace) < 0 || !(c.MaxPublishedError > 0) {
+	if min(c.Workers, c.Queue, c.JobWorkers, l.MessageBytes, l.Quotes, l.Contracts, l.Streams, l.Panel, l.Paths, l.Epochs) < 0 ||
+		min(c.MaxAge, c.StallTimeout, c.ShutdownGrace, c.JobLease, c.Retention.All, c.Retention.Live) < 0 || !(c.MaxPublishedError > 0) {
 		return c, errors.New("a count, limit or duration of the server is negative; leave it at 0 for its default")
 	}
 	return c, nil

@@ -29,6 +29,9 @@ type fitting struct {
 	detail   detail       // of the results that onUpdate sees
 
 	onUpdate func(*pb.CalibrateEventResponse) // must not block; may be nil
+
+	checkpoint func([]byte) error // as in calib.Task, for a job's one model
+	resume     []byte
 }
 
 // fit runs a fitting on one of a pool's workers. The calibration that it returns is not yet saved.
@@ -134,7 +137,7 @@ func (c *calibration) servedFits() (map[string]json.RawMessage, error) {
 
 // addModel fits a model, and returns its result as it is stored and in the detail asked for.
 func (c *calibration) addModel(ctx context.Context, problem *calib.Problem, model calib.Model, f fitting) (result, detailed *pb.ModelResult, err error) {
-	options := calib.RunOptions{Report: func(p calib.Progress) {
+	options := calib.RunOptions{Checkpoint: f.checkpoint, Resume: f.resume, Report: func(p calib.Progress) {
 		f.onUpdate(&pb.CalibrateEventResponse{Update: &pb.CalibrateEventResponse_Progress{Progress: wire.Progress(model.Name, p)}})
 	}}
 	// A warm start always comes from its stored form, so that a replay starts from the very same.

@@ -58,12 +58,16 @@ func (s *Server) open(l *listeners) (err error) {
 		return err
 	}
 	l.grpc = s.newGRPC(s.guard)
-	l.http = &http.Server{
-		Handler: handler, TLSConfig: s.guard.TLS(), ErrorLog: zap.NewStdLog(config.Log.Named("http")),
-		ReadHeaderTimeout: handshakeTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
-	}
+	l.http = s.newHTTP(handler)
 	s.calls.metrics.InitializeMetrics(l.grpc)
 	return nil
+}
+
+func (s *Server) newHTTP(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, TLSConfig: s.guard.TLS(), ErrorLog: zap.NewStdLog(s.service.log.Named("http")),
+		ReadHeaderTimeout: handshakeTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
+	}
 }
 
 func (s *Server) bind(flag, address string) (net.Listener, error) {
@@ -90,12 +94,19 @@ func (s *Server) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.service.jobs.Start(ctx); err != nil {
+		return err
+	}
 	s.service.log.Info("serving", zap.Stringer("grpc", grpcAddr), zap.Stringer("http", httpAddr),
 		zap.Bool("tls", s.guard.TLS() != nil), zap.Bool("authentication", s.guard.Authenticates()))
 	l := s.listeners
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return ignore(l.grpc.Serve(l.grpcPort), grpc.ErrServerStopped) })
 	group.Go(func() error { return ignore(l.serveHTTP(), http.ErrServerClosed) })
+	group.Go(func() error {
+		s.service.prune(ctx)
+		return nil
+	})
 	group.Go(func() error {
 		s.service.followStore(ctx)
 		s.service.log.Info("shutting down")

@@ -8,11 +8,21 @@ import (
 	"github.com/eventvol/eventvol/calib/catalog"
 	"github.com/eventvol/eventvol/internal/fault"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/store"
 	"github.com/eventvol/eventvol/server/wire"
 )
 
-func (s *service) ListModels(_ context.Context, _ *pb.ListModelsRequest) (*pb.ListModelsResponse, error) {
-	reply := new(pb.ListModelsResponse)
+func (s *service) ListModels(ctx context.Context, request *pb.ListModelsRequest) (*pb.ListModelsResponse, error) {
+	trained, next, err := storedPage(request,
+		func(page store.Page) ([]store.TrainedModel, error) { return s.store.TrainedModels(ctx, page) },
+		func(m store.TrainedModel) string { return m.ID })
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.ListModelsResponse{NextPageToken: next}
+	for _, m := range trained {
+		reply.TrainedModels = append(reply.TrainedModels, wire.TrainedModel(m))
+	}
 	for _, model := range slices.Concat(catalog.All(), s.config.ExtraModels) {
 		reply.Models = append(reply.Models, wire.Model(model))
 	}

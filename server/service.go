@@ -18,6 +18,7 @@ import (
 	"github.com/eventvol/eventvol/internal/kernel"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server/auth"
+	"github.com/eventvol/eventvol/server/jobs"
 	"github.com/eventvol/eventvol/server/pool"
 	"github.com/eventvol/eventvol/server/store"
 )
@@ -39,12 +40,13 @@ type service struct {
 	log      *zap.Logger
 	store    *store.Store
 	cache    *cache
+	jobs     *jobs.Engine
 	health   *health.Server
 	registry *prometheus.Registry
 	metrics  *metrics
 
 	// Each kind of arithmetic has workers of its own, so none waits behind another.
-	fits, feeds, pricing *pool.Pool
+	fits, feeds, pricing, jobFits *pool.Pool
 
 	caughtUp atomic.Bool // the published calibrations have been read once
 }
@@ -55,15 +57,20 @@ func newService(config Config, record *store.Store) *service {
 		config: config, log: config.Log, store: record, health: health.NewServer(), registry: registry,
 		fits:    pool.New("fit", config.Workers, config.Queue, registry),
 		feeds:   pool.New("live", config.Workers, config.Limits.Streams, registry),
+		jobFits: pool.New("job", config.JobWorkers, 0, registry),
 		pricing: pool.New("price", pricersPerCore*runtime.GOMAXPROCS(0), pricingQueue, registry),
 	}
+	s.jobs = s.newJobEngine()
 	s.cache = newCache(record, s.restore)
 	s.metrics = newMetrics(registry, s.cache)
 	s.health.SetServingStatus(pb.CalibrationService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
 	return s
 }
 
-func (s *service) close() error { return s.store.Close() }
+func (s *service) close() error {
+	s.jobs.Close()
+	return s.store.Close()
+}
 
 // ready stays true while the store is away, because pricing goes on from memory.
 func (s *service) ready() error {

@@ -19,7 +19,7 @@ import (
 
 // Config is what the handler serves, and to whom.
 type Config struct {
-	API          pb.CalibrationServiceClient // of an endpoint behind auth.InProcess, with no token of its own
+	API          pb.CalibrationServiceClient // of an endpoint behind auth.InProcess, with no token of its own; nil in a worker
 	Guard        *auth.Guard
 	Registry     *prometheus.Registry
 	Ready        func() error // says why the server should get no traffic
@@ -40,8 +40,10 @@ func New(config Config) (http.Handler, error) {
 		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }), // only the role gets through
 		runtime.WithDisablePathLengthFallback(),
 	)
-	if err := generated.RegisterCalibrationServiceHandlerClient(context.Background(), api, config.API); err != nil {
-		return nil, err
+	if config.API != nil {
+		if err := generated.RegisterCalibrationServiceHandlerClient(context.Background(), api, config.API); err != nil {
+			return nil, err
+		}
 	}
 	guards := newGuards(config, api)
 

@@ -33,7 +33,8 @@ const (
 	pollInterval  = 200 * time.Millisecond // for changes made by other processes
 )
 
-// A Kind returns the stages of one sort of job. It must be quick, and leave the work to them.
+// A Kind returns the stages of one sort of job. It must be quick, and so must the
+// first stage's Plan, which Submit calls so as to refuse a bad spec at once.
 type Kind func(jobID string, spec json.RawMessage) ([]staged.Stage, error)
 
 // KindOf returns the Kind whose spec is the JSON of an S.
@@ -144,6 +145,9 @@ func (e *Engine) Close() {
 func (e *Engine) Submit(ctx context.Context, job store.NewJob) (store.Job, error) {
 	stages, err := e.stagesOf(job.Kind, "", job.Spec)
 	if err != nil {
+		return store.Job{}, err
+	}
+	if _, err := stages[0].Plan(ctx, nil); err != nil {
 		return store.Job{}, err
 	}
 	job.Stages = namesOf(stages)

@@ -133,7 +133,7 @@ func (e *Engine) run(ctx context.Context, part store.Part, report func(done, tot
 	output, err := plan.Output(ctx, staged.Part{
 		Index: part.Index, Checkpoint: state.Checkpoint, Report: report,
 		Save: func(checkpoint []byte) error {
-			return e.persist(ctx, func() error { return e.Store.SaveCheckpoint(ctx, part, checkpoint) })
+			return e.Persist(ctx, func() error { return e.Store.SaveCheckpoint(ctx, part, checkpoint) })
 		},
 	})
 	if err != nil {
@@ -142,17 +142,17 @@ func (e *Engine) run(ctx context.Context, part store.Part, report func(done, tot
 	if err := ctx.Err(); err != nil {
 		return err // an interrupted part may have returned half an answer
 	}
-	if err := e.persist(ctx, func() error { return e.Store.FinishPart(ctx, part, output, plan.stages, enqueueNext) }); err != nil {
+	if err := e.Persist(ctx, func() error { return e.Store.FinishPart(ctx, part, output, plan.stages, enqueueNext) }); err != nil {
 		return err
 	}
 	e.metrics.parts.WithLabelValues(plan.kind).Observe(time.Since(start).Seconds())
 	return nil
 }
 
-// persist repeats a write until the store is back, so that an outage wastes no arithmetic.
-func (e *Engine) persist(ctx context.Context, write func() error) error {
+// Persist repeats a part's use of the store until the store is back or ctx ends, so that an outage wastes no arithmetic.
+func (e *Engine) Persist(ctx context.Context, use func() error) error {
 	for {
-		if err := write(); !store.Transient(err) || !pause(ctx, e.Lease/beatsPerLease) {
+		if err := use(); !store.Transient(err) || !pause(ctx, e.Lease/beatsPerLease) {
 			return err
 		}
 	}

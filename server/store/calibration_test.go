@@ -79,7 +79,7 @@ func TestRacingRetriesStoreOneCalibration(t *testing.T) {
 func TestListsFilterAndPage(t *testing.T) {
 	conform(t, func(t *testing.T, s *store.Store) {
 		later := calibrationOf("SPX")
-		later.Frame.Target.Kind, later.Frame.Target.Time = "Jackson-Hole", (monday + 9).At(10, 0)
+		later.Frame.Target.Kind, later.Frame.Target.Time = "Jackson-Hole", (monday+9).At(10, 0)
 		a := save(t, s, calibrationOf("SPX"), 0, true).ID
 		b := save(t, s, calibrationOf("RUT"), 1, false).ID
 		c := save(t, s, later, 2, false).ID

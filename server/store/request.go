@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
+	"errors"
 
 	"github.com/eventvol/eventvol/internal/fault"
 )
@@ -18,6 +19,9 @@ type Request struct {
 var ErrDuplicate = fault.New(fault.Conflict, "DUPLICATE_REQUEST", "this request has already been carried out")
 
 var errNewRequest = fault.New(fault.NotFound, "NEW_REQUEST", "no call has used this request id")
+
+// IsNewRequest reports whether an error says that a request has no id, or one that no call has used.
+func IsNewRequest(err error) bool { return errors.Is(err, errNewRequest) }
 
 // Request ids are unique within a scope.
 const (

@@ -96,12 +96,6 @@ func (s *Store) Close() error {
 // InMemory reports whether the store ends with its process.
 func (s *Store) InMemory() bool { return s.inMemory }
 
-// Ping reports whether the store can be read.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.PublishedIDs(ctx)
-	return err
-}
-
 // A session is a pool or a transaction.
 type session interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)

@@ -655,7 +655,7 @@ func (x *ListCalendarChangesRequest) GetPageToken() string {
 
 type ListCalendarChangesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Newest first.
+	// Oldest first.
 	Changes []*CalendarChange `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`

@@ -297,7 +297,11 @@ type StartStudyRequest struct {
 	RequestId string    `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	Kind      StudyKind `protobuf:"varint,4,opt,name=kind,proto3,enum=eventvol.v1.StudyKind" json:"kind,omitempty"`
 	// For people reading the list of jobs.
-	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	Title string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	// For a comparison on a panel: the days fitted before forecasting. 0 takes the first 70%.
+	InSampleDays int32 `protobuf:"varint,6,opt,name=in_sample_days,json=inSampleDays,proto3" json:"in_sample_days,omitempty"`
+	// For a comparison with no panel: the simulated grids. None takes heston, svcj and svcj_crash.
+	Grids         []string `protobuf:"bytes,7,rep,name=grids,proto3" json:"grids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -365,6 +369,20 @@ func (x *StartStudyRequest) GetTitle() string {
 		return x.Title
 	}
 	return ""
+}
+
+func (x *StartStudyRequest) GetInSampleDays() int32 {
+	if x != nil {
+		return x.InSampleDays
+	}
+	return 0
+}
+
+func (x *StartStudyRequest) GetGrids() []string {
+	if x != nil {
+		return x.Grids
+	}
+	return nil
 }
 
 type StartTrainingRequest struct {
@@ -991,14 +1009,16 @@ const file_eventvol_v1_job_proto_rawDesc = "" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\n" +
 	"snapshotId\x12(\n" +
 	"\x05event\x18\x02 \x01(\v2\x12.eventvol.v1.EventR\x05event\x12\x1c\n" +
-	"\x04name\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04name\"\xfc\x01\n" +
+	"\x04name\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04name\"\xcb\x02\n" +
 	"\x11StartStudyRequest\x12-\n" +
 	"\x05panel\x18\x01 \x03(\v2\x17.eventvol.v1.PanelEntryR\x05panel\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1f.eventvol.v1.CalibrationOptionsR\aoptions\x12'\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\trequestId\x124\n" +
 	"\x04kind\x18\x04 \x01(\x0e2\x16.eventvol.v1.StudyKindB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04kind\x12\x1e\n" +
-	"\x05title\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05title\"\xea\x01\n" +
+	"\x05title\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05title\x12-\n" +
+	"\x0ein_sample_days\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\finSampleDays\x12\x1e\n" +
+	"\x05grids\x18\a \x03(\tB\b\xbaH\x05\x92\x01\x02\x10\x10R\x05grids\"\xea\x01\n" +
 	"\x14StartTrainingRequest\x12\x1f\n" +
 	"\x05model\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05model\x12-\n" +
 	"\x05panel\x18\x02 \x03(\v2\x17.eventvol.v1.PanelEntryR\x05panel\x129\n" +

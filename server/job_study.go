@@ -1,0 +1,28 @@
+package server
+
+import (
+	"context"
+
+	"github.com/eventvol/eventvol/calib/study"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/internal/staged"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+)
+
+func (s *service) StartStudy(ctx context.Context, request *pb.StartStudyRequest) (*pb.Job, error) {
+	if request.Options.GetTrainedModelId() != "" {
+		return nil, errTrainsItsOwn
+	}
+	return s.startJob(ctx, studyJob, request, func(in jobInputs) (any, error) { return in.studySpec(), nil })
+}
+
+var errTrainsItsOwn = fault.New(fault.Invalid, "TRAINED_MODEL_UNUSED", "this job trains networks of its own, and cannot use a stored one").
+	In("options.trained_model_id").Fix("leave it empty")
+
+func (in jobInputs) studySpec() study.Spec {
+	return study.Spec{Snapshots: in.snapshots, Index: in.index, Models: in.Models, Options: in.Options, Calendar: in.Calendar, Exchange: in.Exchange}
+}
+
+func (s *service) studyStages(_ string, spec study.Spec) []staged.Stage {
+	return study.Stages(spec, s.loadSnapshot)
+}
