@@ -35,8 +35,9 @@ func (s *service) newJobEngine() *jobs.Engine {
 	return jobs.New(jobs.Config{
 		Store: s.store, Workers: workers, Lease: s.config.JobLease, Log: s.log.Named("jobs"), Registry: s.registry,
 		Kinds: map[string]jobs.Kind{
-			studyJob: jobs.KindOf(s.studyStages),
-			fitJob:   jobs.KindOf(s.fitStages),
+			studyJob:      jobs.KindOf(s.studyStages),
+			comparisonJob: jobs.KindOf(s.comparisonStages),
+			fitJob:        jobs.KindOf(s.fitStages),
 		},
 	})
 }

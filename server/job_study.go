@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/eventvol/eventvol/calib/compare"
 	"github.com/eventvol/eventvol/calib/study"
 	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/internal/staged"
@@ -12,6 +13,14 @@ import (
 func (s *service) StartStudy(ctx context.Context, request *pb.StartStudyRequest) (*pb.Job, error) {
 	if request.Options.GetTrainedModelId() != "" {
 		return nil, errTrainsItsOwn
+	}
+	if request.Kind == pb.StudyKind_STUDY_KIND_COMPARISON {
+		return s.startJob(ctx, comparisonJob, request, func(in jobInputs) (any, error) {
+			return compare.Spec{
+				Snapshots: in.snapshots, InSampleDays: int(request.InSampleDays), Grids: request.Grids,
+				Models: in.Models, Options: in.Options, Calendar: in.Calendar, Exchange: in.Exchange,
+			}, nil
+		})
 	}
 	return s.startJob(ctx, studyJob, request, func(in jobInputs) (any, error) { return in.studySpec(), nil })
 }
@@ -25,4 +34,8 @@ func (in jobInputs) studySpec() study.Spec {
 
 func (s *service) studyStages(_ string, spec study.Spec) []staged.Stage {
 	return study.Stages(spec, s.loadSnapshot)
+}
+
+func (s *service) comparisonStages(_ string, spec compare.Spec) []staged.Stage {
+	return compare.Stages(spec, s.loadSnapshot)
 }
