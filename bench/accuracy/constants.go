@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/eventvol/eventvol/calib/marketfit"
+	"github.com/eventvol/eventvol/market"
+)
+
+const (
+	folds = 5
+	// Snapshots this close to a fold quote the same days as its own, so they are left out with it.
+	foldGap = 14 * 24 * time.Hour
+)
+
+type datedExample struct {
+	marketfit.Example
+	time time.Time
+}
+
+// printConstants learns from the whole history, and then measures each of several
+// runs of consecutive snapshots under constants learnt without them.
+func printConstants(ctx context.Context, data folder) error {
+	var history []datedExample
+	err := data.eachSnapshot(func(snapshot market.Snapshot) error {
+		problem, err := prepare(snapshot)
+		if err != nil {
+			return err
+		}
+		example, err := marketfit.NewExample(ctx, problem.Sample)
+		history = append(history, datedExample{example, snapshot.Time})
+		return err
+	}, "events", "daily")
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(history, func(a, b datedExample) int { return a.time.Compare(b.time) })
+	whole, err := learnWithout(ctx, history, time.Time{}, time.Time{})
+	if err != nil {
+		return err
+	}
+	line("learnt from events and daily", "%s", whole)
+
+	var (
+		ends   [folds]time.Time
+		learnt [folds][]byte
+	)
+	for fold := range folds {
+		ends[fold] = history[(fold+1)*len(history)/folds-1].time
+		if learnt[fold], err = learnWithout(ctx, history, history[fold*len(history)/folds].time.Add(-foldGap), ends[fold].Add(foldGap)); err != nil {
+			return err
+		}
+	}
+	unseen := func(t trial) []byte {
+		return learnt[sort.Search(folds-1, func(fold int) bool { return !ends[fold].Before(t.snapshot.Time) })]
+	}
+	if err := printSeparationWith(ctx, data, unseen); err != nil {
+		return err
+	}
+	return printQuietWith(ctx, data, unseen)
+}
+
+func learnWithout(ctx context.Context, history []datedExample, from, to time.Time) ([]byte, error) {
+	var examples []marketfit.Example
+	for _, e := range history {
+		if e.time.Before(from) || e.time.After(to) {
+			examples = append(examples, e.Example)
+		}
+	}
+	constants, err := marketfit.Learn(ctx, examples)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(constants)
+}

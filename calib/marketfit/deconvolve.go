@@ -1,0 +1,77 @@
+package marketfit
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/eventvol/eventvol/models/mixture"
+	"github.com/eventvol/eventvol/models/surface"
+)
+
+const (
+	// minExEventShare of an expiry's variance is taken to remain once its jumps are out.
+	minExEventShare = 0.02
+	// minKeptShare of a component's variance is left to it when a start is narrowed.
+	minKeptShare = 0.25
+)
+
+// warmStart is what a fit leaves of one expiry for the next fit to start from.
+type warmStart struct {
+	Fixing  time.Time   `json:"fixing"`
+	SD      float64     `json:"sd"`
+	Quoted  mixture.Law `json:"quoted"`
+	ExEvent mixture.Law `json:"ex_event"`
+}
+
+// rescaled returns one of the laws for quotes that now show another sd, or nil if there is none.
+func (w warmStart) rescaled(law mixture.Law, sd float64) mixture.Law {
+	const maxChange = 1.5 // beyond which the old shape is no better a start than the usual one
+	if len(law) != smiles.components() || max(sd/w.SD, w.SD/sd) > maxChange {
+		return nil
+	}
+	return law.Scale(sd / w.SD)
+}
+
+// fitQuoted fits the law of the quotes as they are, events and all.
+func (s *slice) fitQuoted(ctx context.Context) {
+	s.quoted, s.loss = newSmileProblem(s, smiles, s.sd, noMove).solve(ctx, s.warm.rescaled(s.warm.Quoted, s.sd))
+	s.exEvent = s.quoted
+}
+
+// takeOut fits the ex-event law that gives the quotes once convolved with jumps.
+func (s *slice) takeOut(ctx context.Context, jumps mixture.Law) {
+	if slices.Equal(jumps, s.jumps) {
+		return
+	}
+	start := narrowed(s.exEvent, variance(jumps)-variance(s.jumps))
+	if len(jumps) != len(s.jumps) {
+		start = nil // the law so far holds a shape that is now the jump's
+	}
+	if warm := s.warm.rescaled(s.warm.ExEvent, s.sd); warm != nil && slices.Equal(s.jumps, noMove) {
+		start = warm
+	}
+	s.jumps = jumps
+	s.exEvent, s.loss = s.exEventProblem().solve(ctx, start)
+}
+
+func (s *slice) exEventProblem() *smileProblem {
+	total := surface.Variance(s.quoted)
+	return newSmileProblem(s, smiles, s.sd*math.Sqrt(max(1-variance(s.jumps)/total, minExEventShare)), s.jumps)
+}
+
+// narrowed takes a normal's variance out of a law, as far as each component can spare it.
+func narrowed(law mixture.Law, by float64) mixture.Law {
+	narrow := make(mixture.Law, len(law))
+	for i, c := range law {
+		kept := max(c.SD*c.SD-by, minKeptShare*c.SD*c.SD)
+		narrow[i] = mixture.Component{Weight: c.Weight, Mean: c.LogForward() - kept/2, SD: math.Sqrt(kept)}
+	}
+	return narrow
+}
+
+func variance(law mixture.Law) float64 {
+	sd := law.Moments().SD
+	return sd * sd
+}

@@ -1,0 +1,65 @@
+package marketfit
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/models/mixture"
+	"github.com/eventvol/eventvol/models/surface"
+)
+
+// Fit is a fitted market model.
+type Fit struct {
+	Surface    surface.Surface `json:"surface"` // ex-event, on the variance clock
+	Findings   calib.Summary   `json:"summary"`
+	WarmStarts []warmStart     `json:"warm_starts"`
+}
+
+// Summary implements calib.Fit.
+func (f *Fit) Summary() calib.Summary { return f.Findings }
+
+// Smile returns a mixture.Law: the ex-event law, convolved exactly with the jumps that count.
+func (f *Fit) Smile(h calib.Horizon) calib.Smile {
+	return withJumps(f.Surface.Law(h.From.Business, h.To.Business), f.Findings.Jumps, h.JumpScales)
+}
+
+// withJumps convolves a law with jumps, each scaled by its factor.
+func withJumps(law mixture.Law, jumps []calib.Jump, scales []float64) mixture.Law {
+	var normalVariance float64
+	for i, scale := range scales {
+		switch jump := jumps[i].Law; {
+		case len(jump) == 1:
+			normalVariance += scale * scale * jump[0].SD * jump[0].SD
+		case scale != 0:
+			law = law.Convolve(jump.Scale(scale))
+		}
+	}
+	return law.Convolve(mixture.Gaussian(math.Sqrt(normalVariance)))
+}
+
+// check looks for arbitrage in the prices of the quoted expiries, with their
+// events and without. The construction rules it out, and this makes sure.
+func (f *Fit) check(all []*slice) error {
+	const strikes, reach = 201, 30 // in sds of the last expiry; the grid is finest at the money
+	finest, widest := all[0].sd, min(reach*all[len(all)-1].sd, 10)
+	end := math.Asinh(widest / finest)
+	logStrikes := floats.Span(make([]float64, strikes), -end, end)
+	for i, x := range logStrikes {
+		logStrikes[i] = finest * math.Sinh(x)
+	}
+	var without, with []surface.Smile
+	for _, s := range all {
+		without = append(without, f.Smile(calib.Horizon{To: s.Moment}))
+		with = append(with, f.Smile(calib.Horizon{To: s.Moment, JumpScales: calib.JumpScales(f.Findings.Jumps, s.Expiry)}))
+	}
+	for _, smiles := range [][]surface.Smile{without, with} {
+		if found := surface.Check(smiles, logStrikes, surface.Tolerance); len(found) > 0 {
+			return fault.New(fault.Precondition, "ARBITRAGE_IN_FIT", "the fit of %s has %s", all[found[0].Smile].Date, found[0]).
+				In("snapshot.quotes").Fix("check that expiry's quotes, or leave it out")
+		}
+	}
+	return nil
+}

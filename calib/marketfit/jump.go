@@ -1,0 +1,142 @@
+package marketfit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/models/mixture"
+	"github.com/eventvol/eventvol/models/surface"
+)
+
+const (
+	// An event usually adds less than a day's variance. Where the margin of error
+	// is more days than this, only an excess of clearWidths margins identifies a jump.
+	maxMarginDays = 3
+	clearWidths   = 2
+
+	// maxShare of the variance between the expiries on either side may go to a jump.
+	maxShare = 0.97
+	// sizeSteps of a fixed-point iteration match a variance at the money, which is nearly linear in a law's own.
+	sizeSteps = 4
+)
+
+// jump is a group of events that no expiry separates, and what the quotes tell of them.
+type jump struct {
+	calib.Jump
+	interval *interval // that holds these events and no others; nil if there is none
+	room     float64   // the quoted variance between the nearest expiries on either side
+	shape    mixture.Law
+
+	ordinary forecast
+	margin   float64     // of the ordinary variance's log
+	base     mixture.Law // the law that the interval's end would have without this jump
+	excess   float64     // of the quoted variance at the money over base's
+}
+
+// newJumps groups the events up to the last expiry, and adds the target if it comes later.
+func newJumps(frame *calib.Frame, all []*slice, intervals []*interval) []*jump {
+	var jumps []*jump
+	add := func(events []market.Event) {
+		j := &jump{Jump: calib.Jump{Events: events, Target: slices.ContainsFunc(events, frame.Target.Is), Law: noMove, Status: calib.Unidentified}}
+		if i := slices.IndexFunc(intervals, func(v *interval) bool { return slices.Equal(v.events, events) }); i >= 0 {
+			j.interval, j.room = intervals[i], roomFor(events[0], all)
+		}
+		jumps = append(jumps, j)
+	}
+	from := frame.Time
+	for _, expiry := range frame.Expiries {
+		if events := frame.Calendar.Between(from, expiry.Fixing); len(events) > 0 {
+			add(events)
+		}
+		from = expiry.Fixing
+	}
+	if frame.Target.Time.After(from) {
+		add(frame.TargetGroup())
+	}
+	return jumps
+}
+
+func roomFor(event market.Event, all []*slice) float64 {
+	before := noMove
+	for _, s := range all {
+		switch {
+		case s.pinned && s.Spans(event):
+			return max(surface.Variance(s.quoted)-surface.Variance(before), 0)
+		case s.pinned:
+			before = s.quoted
+		}
+	}
+	return 0
+}
+
+// compare finds the variance that the jump's interval holds beyond that of ordinary
+// days. The law of those days is like, scaled.
+func (j *jump) compare(days *ordinaryDays, like mixture.Law) {
+	v := j.interval
+	reading := v.reading()
+	j.ordinary = days.predict(reading)
+	j.margin = days.Width * j.ordinary.logSD
+	j.base = scaledTo(like, surface.Variance(v.from.exEvent)+j.ordinary.variance).Convolve(v.from.jumps)
+	j.excess = surface.Variance(v.to.quoted) - surface.Variance(j.base)
+	switch widths := j.widths(); {
+	case j.margin*reading.Days > maxMarginDays && widths < clearWidths:
+		j.Status = calib.Unidentified
+	case widths > 1:
+		j.Status = calib.Significant
+	default:
+		j.Status = calib.Insignificant
+	}
+}
+
+// widths returns the excess in margins of error, or 0 if there is none.
+func (j *jump) widths() float64 { return math.Log1p(max(j.excess, 0)/j.ordinary.variance) / j.margin }
+
+// size sets the jump's law and interval from its excess.
+func (j *jump) size() {
+	j.Law, j.SDLow, j.SDHigh, j.AtBound = noMove, 0, 0, false
+	if j.Status == calib.Unidentified {
+		return
+	}
+	excess, ordinary := max(j.excess, 0), j.ordinary.variance
+	low, high := max(excess-ordinary*math.Expm1(j.margin), 0), excess-ordinary*math.Expm1(-j.margin)
+	// An excess within its margin is mostly noise, which must not be priced as an event.
+	belief := min(j.widths(), 1)
+	estimate := min(excess*belief*belief, maxShare*j.room)
+
+	shape := j.shape
+	if shape == nil {
+		shape = mixture.Gaussian(math.Sqrt(high))
+	}
+	perExcess := j.varianceFor(shape, max(excess, high-excess))
+	sd := math.Sqrt(perExcess * estimate)
+	// The more a jump dominates its expiry, the more its sd hangs on tails that the quotes barely show.
+	doubt := shapeDoubt * excess / surface.Variance(j.interval.to.quoted)
+	j.SDLow, j.SDHigh = min(math.Sqrt(perExcess*low), sd)*(1-doubt), math.Sqrt(perExcess*high)*(1+doubt)
+	j.AtBound = estimate < excess*belief*belief
+	if sd > 0 {
+		j.Law = shape.Scale(sd / shape.Moments().SD)
+	}
+}
+
+var shapeDoubt = env("DOUBT", 0.05)
+
+// varianceFor returns the variance of the jump of a given shape that adds an
+// excess to the base's variance at the money, for each unit of that excess.
+func (j *jump) varianceFor(shape mixture.Law, excess float64) float64 {
+	base, ratio := surface.Variance(j.base), 1.0
+	for range sizeSteps {
+		trial := shape.Scale(math.Sqrt(ratio * excess / variance(shape)))
+		ratio *= excess / (surface.Variance(j.base.Convolve(trial)) - base)
+	}
+	return ratio
+}
+
+// scaledTo scales a law to a variance at the money.
+func scaledTo(law mixture.Law, variance float64) mixture.Law {
+	for range 2 {
+		law = law.Scale(math.Sqrt(variance / surface.Variance(law)))
+	}
+	return law
+}

@@ -1,0 +1,67 @@
+package marketfit
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/eventvol/eventvol/internal/kernel"
+	"github.com/eventvol/eventvol/internal/lsq"
+	"github.com/eventvol/eventvol/models/black"
+	"github.com/eventvol/eventvol/models/mixture"
+)
+
+// pricer prices fixed options under a mixture convolved with a fixed law, and
+// differentiates the prices in the mixture's parameters.
+type pricer struct {
+	options black.Options
+	fixed   mixture.Law
+
+	prices  []float64
+	delta   []float64
+	columns [][]float64 // each component's weighted values, until differentiate turns them into the Jacobian
+}
+
+func newPricer(options black.Options, fixed mixture.Law, components int) *pricer {
+	columns := lsq.Columns(perComponent*components+2, options.Len())
+	return &pricer{options: options, fixed: fixed, prices: columns[0], delta: columns[1], columns: columns[2:]}
+}
+
+func (p *pricer) valuesOf(component int) black.Values {
+	columns := p.columns[perComponent*component:]
+	return black.Values{Price: columns[0], ByLogForward: columns[1], ByVariance: columns[2]}
+}
+
+func (p *pricer) price(law mixture.Law) []float64 {
+	clear(p.prices)
+	for i, c := range law {
+		values := p.valuesOf(i)
+		clear(values.Price)
+		clear(values.ByLogForward)
+		clear(values.ByVariance)
+		for _, f := range p.fixed {
+			black.Accumulate(values, p.options, c.Weight*f.Weight, c.LogForward()+f.LogForward(), c.SD*c.SD+f.SD*f.SD)
+		}
+		kernel.Axpy(p.prices, 1, values.Price)
+	}
+	return p.prices
+}
+
+// differentiate returns the Jacobian of the latest prices. It uses up their
+// values, so it may follow each call of price only once.
+func (p *pricer) differentiate(law mixture.Law, scale float64) [][]float64 {
+	clear(p.delta)
+	for i := range law {
+		kernel.Axpy(p.delta, 1, p.valuesOf(i).ByLogForward)
+	}
+	for i, c := range law {
+		values, share := p.valuesOf(i), c.Weight*math.Exp(c.LogForward())
+		// Raising a weight or a forward lowers the others, to keep the mass and the mean at 1.
+		kernel.Axpy(values.Price, -c.Weight, p.prices)
+		kernel.Axpy(values.Price, c.Weight-share, p.delta)
+		kernel.Axpy(values.ByLogForward, -share, p.delta)
+		floats.Scale(scale, values.ByLogForward)
+		floats.Scale(2*c.SD*c.SD, values.ByVariance)
+	}
+	return p.columns
+}
