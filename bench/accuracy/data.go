@@ -74,7 +74,7 @@ func fitMarket(ctx context.Context, snapshot market.Snapshot) (*calib.Result, er
 	if err != nil {
 		return nil, err
 	}
-	return problem.Run(ctx, marketfit.Model(), calib.RunOptions{})
+	return problem.Run(ctx, marketfit.Model, calib.RunOptions{})
 }
 
 // blindJump returns market's jump at the trial's event, which it knows only by its instant.
@@ -86,7 +86,7 @@ func (t trial) blindJump(ctx context.Context, constants []byte) (calib.Jump, err
 	if err != nil {
 		return calib.Jump{}, err
 	}
-	result, err := problem.Run(ctx, marketfit.Model(), calib.RunOptions{})
+	result, err := problem.Run(ctx, marketfit.Model, calib.RunOptions{})
 	if err != nil {
 		return calib.Jump{}, err
 	}

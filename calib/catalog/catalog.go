@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/marketfit"
 	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
 )
 
 var models = []calib.Model{
+	marketfit.Model,
 	protocol.NoEvent,
 	protocol.Gaussian,
 	protocol.Mixture,

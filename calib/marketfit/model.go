@@ -17,14 +17,12 @@ import (
 	"github.com/eventvol/eventvol/models/mixture"
 )
 
-// Model returns the market model.
-func Model() calib.Model {
-	return calib.Model{
-		Name:    "market",
-		About:   "arbitrage-free fit of the whole chain, with each event's jump measured against ordinary days",
-		Default: true, RefitsOnAll: true, WholeChain: true,
-		Fit: fit, Restore: calib.RestoreAs[Fit],
-	}
+// Model is the market model.
+var Model = calib.Model{
+	Name:    "market",
+	About:   "arbitrage-free fit of the whole chain, with each event's jump measured against ordinary days",
+	Default: true, RefitsOnAll: true, WholeChain: true,
+	Fit: fit, Restore: calib.RestoreAs[Fit],
 }
 
 // fitter holds a fit in progress.

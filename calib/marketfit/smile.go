@@ -14,12 +14,12 @@ var (
 	// outlierScale is the error, in half spreads, beyond which a quote's pull starts to fade.
 	outlierScale = env("C", 2.0)
 	// roughShare widens each spread by this share of its price while a cold fit finds its way.
-	roughShare  = env("ROUGH", 0.05)
+	roughShare   = env("ROUGH", 0.05)
 	roundingLoss = env("RL", 0.1)
-	farLoss     = env("FAR", 4)
-	nearDamping = env("WD", 1e-5)
-	tolerance   = env("TOL", 1e-3)
-	maxSteps    = int(env("STEPS", 100))
+	farLoss      = env("FAR", 4)
+	nearDamping  = env("WD", 1e-5)
+	tolerance    = env("TOL", 1e-3)
+	maxSteps     = int(env("STEPS", 100))
 )
 
 // residuals is a part of a smile's loss: prices, and a penalty on their errors.
