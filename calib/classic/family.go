@@ -2,7 +2,11 @@
 // They know nothing of scheduled events, and run on the business clock.
 package classic
 
-import "github.com/eventvol/eventvol/models/svcj"
+import (
+	"math"
+
+	"github.com/eventvol/eventvol/models/svcj"
+)
 
 // family is a special case of SVCJ: its first parameters are free, and the rest are zero.
 type family struct {
@@ -46,6 +50,23 @@ var (
 
 var parameterNames = [svcj.Count]string{
 	"v0", "kappa", "theta", "sigma", "rho", "lambda", "jump_mean", "jump_sd", "variance_jump", "jump_slope",
+}
+
+// searched returns parameters as the search sees them.
+func searched(p svcj.Params) svcj.Vector {
+	p.Theta *= p.Kappa
+	return p.Vector()
+}
+
+// atBounds names those of the first free parameters that lie on a bound.
+func atBounds(p svcj.Params, free int) (names []string) {
+	values := searched(p)
+	for j, value := range values[:free] {
+		if min(value-lowest[j], highest[j]-value) <= 1e-12*math.Abs(value) {
+			names = append(names, parameterNames[j])
+		}
+	}
+	return names
 }
 
 // hestonStarts has a slow and a fast variance: long and short expiries pull towards different minima.

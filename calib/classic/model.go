@@ -2,6 +2,7 @@ package classic
 
 import (
 	"context"
+	"strings"
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/market"
@@ -62,6 +63,10 @@ func (f *Fit) Summary() calib.Summary {
 	summary, values := calib.Summary{Loss: f.Loss, Steps: f.Steps}, f.Params.Vector()
 	for j, value := range values[:f.Free] {
 		summary.Parameters = append(summary.Parameters, calib.Parameter{Name: parameterNames[j], Value: value})
+	}
+	if names := atBounds(f.Params, f.Free); len(names) > 0 {
+		text := "at a bound of the search, and so no estimate: " + strings.Join(names, ", ")
+		summary.Notes = []calib.Note{{Reason: "PARAMETER_AT_BOUND", Text: text}}
 	}
 	if f.Free > svcj.Lambda {
 		mean, sd := f.Params.JumpMoments()

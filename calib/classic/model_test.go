@@ -8,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/eventvol/eventvol/calib"
@@ -18,6 +19,7 @@ import (
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/market/quotefile"
 	"github.com/eventvol/eventvol/models/black"
+	"github.com/eventvol/eventvol/models/svcj"
 )
 
 var nested = []calib.Model{classic.BlackScholes, classic.Heston, classic.SVCJ}
@@ -78,6 +80,17 @@ func TestSmileRunsOnRemainingBusinessTime(t *testing.T) {
 	fit.Smile(horizon).Price(price, black.Options{}.Append(1, 1))
 	if want := math.Erf(0.1 / math.Sqrt2); math.Abs(price[0]-want) > 1e-13 {
 		t.Errorf("got %v, want %v", price[0], want)
+	}
+}
+
+func TestABoundIsReported(t *testing.T) {
+	fit := &classic.Fit{Params: svcj.Params{V0: 0.04, Kappa: 2, Theta: 0.04, Sigma: 1, Rho: -0.7}, Free: 5}
+	if notes := fit.Summary().Notes; len(notes) > 0 {
+		t.Errorf("a fit within its bounds has the notes %v", notes)
+	}
+	fit.Params.Rho = -0.999
+	if notes := fit.Summary().Notes; len(notes) != 1 || !strings.HasSuffix(notes[0].Text, ": rho") {
+		t.Errorf("rho at its bound gives the notes %v", notes)
 	}
 }
 

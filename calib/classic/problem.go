@@ -128,9 +128,7 @@ func (p *problem) Linearize(x []float64, model *lsq.Quadratic) {
 
 // descend moves a start to the nearest minimum.
 func (p *problem) descend(solver *lsq.Solver, start estimate) (estimate, error) {
-	structure := start.structure.Vector()
-	structure[svcj.Theta] *= structure[svcj.Kappa]
-	x := p.encode(start.variances, structure)
+	x := p.encode(start.variances, searched(start.structure))
 	bound := func(limits svcj.Vector) []float64 {
 		return p.encode(slices.Repeat([]float64{limits[svcj.V0]}, p.days), limits)
 	}

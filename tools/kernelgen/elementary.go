@@ -12,11 +12,11 @@ const (
 	piLow   = math.Pi - piHigh
 )
 
-// taylor returns the given number of coefficients sign^i / (first + stride·i)!.
-func taylor(terms, first, stride int, sign float64) []float64 {
+// taylor returns the given number of coefficients sign^i / (first + 2i)!.
+func taylor(terms, first int, sign float64) []float64 {
 	coefficients := make([]float64, terms)
 	for i := range coefficients {
-		coefficients[i] = math.Pow(sign, float64(i)) / math.Gamma(float64(first+stride*i+1))
+		coefficients[i] = math.Pow(sign, float64(i)) / math.Gamma(float64(first+2*i+1))
 	}
 	return coefficients
 }
@@ -33,7 +33,7 @@ func expParts(x vector) (rounded, fraction vector) {
 	rounded, rest := reduce(x, ln2High, ln2Low)
 	// The odd and even powers are separate chains, which halves the latency.
 	square := mul(rest, rest)
-	higher := mulAdd(rest, polynomial(square, taylor(6, 3, 2, 1)), polynomial(square, taylor(6, 2, 2, 1)))
+	higher := mulAdd(rest, polynomial(square, taylor(6, 3, 1)), polynomial(square, taylor(6, 2, 1)))
 	hornerStep(higher, square, rest)
 	return rounded, add(higher, constant(1))
 }
@@ -92,7 +92,7 @@ func sinCosKernel() {
 	elementwise(func(at cursor) {
 		rounded, rest := reduce(at.load(x), piHigh, piLow)
 		odd, square := shiftLeft(rounded, 63), mul(rest, rest)
-		at.store(sin, xor(odd, mul(rest, polynomial(square, taylor(11, 1, 2, -1)))))
-		at.store(cos, xor(odd, polynomial(square, taylor(11, 0, 2, -1))))
+		at.store(sin, xor(odd, mul(rest, polynomial(square, taylor(11, 1, -1)))))
+		at.store(cos, xor(odd, polynomial(square, taylor(11, 0, -1))))
 	})
 }

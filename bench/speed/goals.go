@@ -1,0 +1,25 @@
+package main
+
+// goal compares one operation of a Go benchmark with the fastest engine of a peer's job.
+type goal struct {
+	name      string
+	benchmark string // without the word Benchmark
+	peer      string // the argument of bench/peers/run
+	job       string
+	ratio     float64 // the least that the peer's time may be, divided by ours
+	oneThread bool
+}
+
+var goals = []goal{
+	{"protocol", "ProtocolFit", "protocol", "protocol", 10, true},
+	{"implied-vol", "ImpliedVol", "quantlib", "implied-vol", 10, true},
+	{"heston", "HestonFit", "quantlib", "heston", 20, true},
+	{"njsde-per-option", "NJSDEStep/per-option", "njsde", "njsde-per-option", 5, false},
+	{"njsde-shared", "NJSDEStep/shared", "njsde", "njsde-shared", 5, false},
+	// No peer fits a whole surface, so the yardstick is SciPy's far smaller fit.
+	{"market-cold", "MarketFit/cold", "protocol", "protocol", 0.5, false},
+	{"market-warm", "MarketFit/warm", "protocol", "protocol", 2, false},
+	{"mdn", "MDNTraining", "mdn", "mdn", 10, false},
+	{"read-csv", "ReadChain/csv", "read", "read-csv", 1, false},
+	{"read-gzip", "ReadChain/gzip", "read", "read-gzip", 1, false},
+}
