@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/classic"
 	"github.com/eventvol/eventvol/calib/marketfit"
 	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
@@ -18,6 +19,9 @@ var models = []calib.Model{
 	protocol.Gaussian,
 	protocol.Mixture,
 	protocol.Contaminated,
+	classic.BlackScholes,
+	classic.Heston,
+	classic.SVCJ,
 }
 
 // All returns every model, in the order in which results are shown.
