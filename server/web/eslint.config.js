@@ -1,0 +1,16 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["static/vendor"] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: { ...globals.browser, uPlot: "readonly" } },
+    rules: {
+      eqeqeq: ["error", "smart"],
+      "prefer-const": "error",
+      // Names come from users' files, so text never passes through the HTML parser.
+      "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "outerHTML" }, { property: "insertAdjacentHTML" }],
+    },
+  },
+];
