@@ -24,7 +24,7 @@ func (c *comparison) introduce(doc *report.Document, days []dayPart) {
 		doc.Subtitle = fmt.Sprintf("On a panel of chains from %s to %s. Days: %d.",
 			market.DateOf(days[0].Snapshot.Time), market.DateOf(days[len(days)-1].Snapshot.Time), len(days))
 	}
-	glossary := &report.Table{Key: "models", Title: "The models", Detail: true, Columns: []report.Column{modelColumn, report.Label("about", "What it is")}}
+	glossary := &report.Table{Key: "models", Title: "The models", Rank: report.Supporting, Columns: []report.Column{modelColumn, report.Label("about", "What it is")}}
 	for _, model := range c.models {
 		listed, _ := catalog.Find(model.Name) // one that is not listed goes without a description
 		glossary.Add(model.Name, listed.About)
@@ -105,7 +105,7 @@ func moneynessColumns(format report.Format, first ...report.Column) []report.Col
 
 func bracketBlocks(outcomes []outcome) []report.Block {
 	table := &report.Table{
-		Key: outcomes[0].Design + ".brackets", Title: "Out-of-sample MAE by maturity and moneyness", Detail: true,
+		Key: outcomes[0].Design + ".brackets", Title: "Out-of-sample MAE by maturity and moneyness", Rank: report.Detail,
 		Columns: moneynessColumns(errorFormat, report.Label("maturity", "Maturity"), modelColumn),
 	}
 	var blocks []report.Block
@@ -134,7 +134,7 @@ func testTables(title string, outcomes []outcome) []report.Block {
 		Key: design + ".test_matrix", Title: "Diebold-Mariano tests (" + title + ")", Columns: []report.Column{modelColumn},
 		Note: "Statistic (p) on squared errors, corrected for a small sample. A positive statistic favours the column's model over the row's.",
 	}
-	list := &report.Table{Key: design + ".tests", Title: "Every test, on squared and on absolute errors", Detail: true, Columns: []report.Column{
+	list := &report.Table{Key: design + ".tests", Title: "Every test, on squared and on absolute errors", Rank: report.Detail, Columns: []report.Column{
 		report.Label("first", "First"), report.Label("second", "Second"), report.Label("loss", "Loss"), report.Figure("statistic", "Statistic", report.Fixed(2)),
 		report.Figure("corrected", "Corrected", report.Fixed(2)), report.Figure("p", "p", report.Fixed(4)), report.Label("remark", "Remark"),
 	}}

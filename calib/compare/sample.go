@@ -7,7 +7,7 @@ import (
 
 // writeSample describes the panel after the paper's filters.
 func writeSample(doc *report.Document, days []dayPart) {
-	filters := &report.Table{Key: "days", Title: "Each day's calls, by the first filter that dropped them", Detail: true, Columns: []report.Column{
+	filters := &report.Table{Key: "days", Title: "Each day's calls, by the first filter that dropped them", Rank: report.Detail, Columns: []report.Column{
 		report.Label("date", "Date"), report.Figure("unusable", "Unusable", wholeFormat), report.Figure("untraded", "Untraded", wholeFormat),
 		report.Figure("bid_or_spread", "Bid or spread", wholeFormat), report.Figure("same_day", "Expiring", wholeFormat),
 		report.Figure("moneyness", "Moneyness", wholeFormat), report.Figure("out_of_bounds", "Out of bounds", wholeFormat),

@@ -80,10 +80,19 @@ type Table struct {
 	Key     string   `json:"key"` // stable, for programs
 	Title   string   `json:"title"`
 	Note    string   `json:"note,omitempty"`
-	Detail  bool     `json:"detail,omitempty"` // left out of the terminal summary, and folded in HTML
+	Rank    Rank     `json:"rank,omitempty"`
 	Columns []Column `json:"columns"`
 	Rows    [][]any  `json:"rows"` // each cell is a string, a float64, or nil for no value
 }
+
+// Rank says how far from the reader a table stands. CSV and JSON hold every table.
+type Rank string
+
+// A table with no rank is in the terminal summary too.
+const (
+	Supporting Rank = "supporting" // on the page only
+	Detail     Rank = "detail"     // on the page only, and folded
+)
 
 // Column describes one cell of every row.
 type Column struct {

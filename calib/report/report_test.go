@@ -14,7 +14,7 @@ func sample(name string) *Document {
 	}}
 	table.Add(name, 12.345678, math.NaN())
 	table.Add("market", -0.001, 0.94)
-	detail := &Table{Key: "detail", Title: "Fine print", Detail: true, Columns: []Column{Figure("n", "N", Fixed(0))}}
+	detail := &Table{Key: "detail", Title: "Fine print", Rank: Detail, Columns: []Column{Figure("n", "N", Fixed(0))}}
 	detail.Add(3)
 	blocks := []Block{Prose("%s", name), table.Block(), detail.Block()}
 	for _, mark := range []Mark{Bars, Dots, Lines, Points} {

@@ -20,7 +20,7 @@ func (d *Document) Text(w io.Writer) error {
 		fmt.Fprintf(&out, "* %s", wrap(finding, "  "))
 	}
 	for _, table := range d.tables() {
-		if !table.Detail {
+		if table.Rank == "" {
 			fmt.Fprintf(&out, "\n%s\n%s%s", printable(table.Title), table.aligned(), wrap(table.Note, ""))
 		}
 	}

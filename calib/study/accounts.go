@@ -18,24 +18,29 @@ func (w *writer) accounts() {
 	for _, event := range w.LeftOut {
 		leftOut.Add(event.Kind, event.Date(), event.Why.Reason, event.Why.Cause)
 	}
-	const shortList = 12
-	leftOut.Detail = len(leftOut.Rows) > shortList
 	unread := &report.Table{Key: "unread", Title: "Snapshots that gave no day-by-day reading", Columns: []report.Column{snapshotColumn, reasonColumn, causeColumn}}
 	for _, day := range w.days {
 		if day.Failure != nil {
 			unread.Add(day.Snapshot.Name, day.Failure.Reason, day.Failure.Cause)
 		}
 	}
-	unread.Detail = len(unread.Rows) > shortList
 	w.Report.Add("Which events went in?",
 		report.Prose("Unless an index pairs it with a file, each event uses the nearest earlier day that follows the previous release and has enough quotes "+
 			"on both sides of the event. Events that share a day are left out, since no expiry can tell them apart."),
-		w.eventTable().Block(), leftOut.Block(), unread.Block(), w.remarks().Block(), w.fitTable().Block())
+		w.eventTable().Block(), foldIfLong(leftOut), foldIfLong(unread), w.remarks().Block(), w.fitTable().Block())
+}
+
+func foldIfLong(table *report.Table) report.Block {
+	const shortList = 15
+	if len(table.Rows) > shortList {
+		table.Rank = report.Detail
+	}
+	return table.Block()
 }
 
 func (w *writer) eventTable() *report.Table {
 	whole := report.Fixed(0)
-	table := &report.Table{Key: "events", Title: "Events studied", Detail: true, Columns: []report.Column{
+	table := &report.Table{Key: "events", Title: "Events studied", Rank: report.Detail, Columns: []report.Column{
 		kindColumn, dateColumn, snapshotColumn, report.Figure("non_spanning_expiries", "Expiries before", whole),
 		report.Figure("non_spanning", "Non-spanning", whole), report.Figure("training", "Training", whole), report.Figure("held_out", "Held out", whole),
 	}}
@@ -46,7 +51,7 @@ func (w *writer) eventTable() *report.Table {
 }
 
 func (w *writer) fitTable() *report.Table {
-	table := &report.Table{Key: "fits", Title: "Every model on every event", Detail: true, Columns: []report.Column{
+	table := &report.Table{Key: "fits", Title: "Every model on every event", Rank: report.Detail, Columns: []report.Column{
 		dateColumn, kindColumn, modelColumn, report.Figure("sd", "Jump", jumpFormat),
 	}}
 	for _, m := range metrics {
@@ -73,7 +78,7 @@ func (w *writer) remarks() *report.Table {
 		reason, example string
 		count           int
 	}
-	table := &report.Table{Key: "remarks", Title: "Fits that failed or came with a note", Detail: true, Columns: []report.Column{
+	table := &report.Table{Key: "remarks", Title: "Fits that failed or came with a note", Rank: report.Detail, Columns: []report.Column{
 		modelColumn, eventsColumn, reasonColumn, report.Label("example", "For example"),
 	}}
 	for _, v := range w.variants {

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -22,6 +23,14 @@ type eventPart struct {
 	LeftOut *fault.Error      `json:"left_out,omitempty"`
 	Rows    []calib.Row       `json:"rows,omitempty"`   // the held-out quotes, which all variants share
 	Prices  map[string]prices `json:"prices,omitempty"` // by variant
+	Terms   []term            `json:"terms,omitempty"`
+}
+
+// term is the at-the-money variance of one expiry of the event window.
+type term struct {
+	Business float64 `json:"business"`
+	Variance float64 `json:"variance"`
+	Spans    bool    `json:"spans"`
 }
 
 // prices are one variant's columns of the shared rows.
@@ -60,6 +69,7 @@ func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
 		}
 		if err == nil {
 			part.LeftOut, part.Event.Snapshot, part.Event.Quotes = nil, source, describeQuotes(problem)
+			part.Terms = termStructure(problem)
 			return part, s.fitVariants(ctx, part, snapshot, problem)
 		}
 		// The reason kept is the furthest snapshot's, which had the best chance of an expiry before the event.
@@ -132,11 +142,24 @@ func describeJump(jump calib.Jump) Jump {
 	return described
 }
 
+func windowByExpiry(problem *calib.Problem) [][]calib.Quote {
+	return calib.ByExpiry(calib.WithRole(problem.Quotes, calib.NonSpanning, calib.Spanning))
+}
+
+func termStructure(problem *calib.Problem) []term {
+	var terms []term
+	for _, run := range windowByExpiry(problem) {
+		q := slices.MinFunc(run, func(a, b calib.Quote) int { return cmp.Compare(math.Abs(a.LogMoneyness), math.Abs(b.LogMoneyness)) })
+		terms = append(terms, term{problem.Expiries[q.Slice].Business, q.ImpliedSD * q.ImpliedSD, q.Role == calib.Spanning})
+	}
+	return terms
+}
+
 func describeQuotes(problem *calib.Problem) Quotes {
 	counts := problem.Screening
 	quotes := Quotes{NonSpanning: counts.NonSpanning, Training: counts.Training, HeldOut: counts.HeldOut}
 	var spreads []float64
-	for _, run := range calib.ByExpiry(calib.WithRole(problem.Quotes, calib.NonSpanning, calib.Spanning)) {
+	for _, run := range windowByExpiry(problem) {
 		near := map[market.Right]bool{}
 		for _, q := range run {
 			spreads = append(spreads, q.Spread()/q.Mid())

@@ -27,7 +27,7 @@ func (h History) last() Reading { return h.Readings[len(h.Readings)-1] }
 func (h History) daysBefore(r Reading) int { return int(h.Date - market.DateOf(r.Time)) }
 
 func (w *writer) dayByDay() {
-	table := &report.Table{Key: "moves", Title: "Every reading of every event", Detail: true, Columns: []report.Column{
+	table := &report.Table{Key: "moves", Title: "Every reading of every event", Rank: report.Detail, Columns: []report.Column{
 		eventColumn, snapshotColumn, report.Figure("days_before", "Days before", report.Fixed(0)), report.Figure("sd", "Jump", jumpFormat),
 		report.Figure("sd_low", "From", jumpFormat), report.Figure("sd_high", "To", jumpFormat), report.Figure("expected_move", "Expected move", jumpFormat),
 	}}
@@ -54,7 +54,7 @@ func (w *writer) dayByDay() {
 		[]report.Block{
 			report.Prose("The market model is fitted to all quotes of each day's last snapshot, and read for every release in the next %d days that its "+
 				"expiries can isolate. Events with at least %d readings are drawn, with a band for each 90%% interval.", trackedDays, fewestReadingsDrawn),
-			summary.Block(),
+			foldIfLong(summary),
 		},
 		charts[max(len(charts)-mostHistoriesDrawn, 0):], []report.Block{table.Block()})...)
 }
@@ -68,7 +68,7 @@ func (w *writer) realised() {
 		Title: "Implied against realised moves", Mark: report.Points, Diagonal: true, Note: "Below the dashed line, the index moved less than options implied.",
 		X: report.Axis{Title: "Implied move over the event's day", Format: jumpFormat}, Y: report.Axis{Title: "Realised move, up or down", Format: jumpFormat},
 	}
-	detail := &report.Table{Key: "realised", Title: "Each event's implied and realised move", Detail: true, Columns: []report.Column{
+	detail := &report.Table{Key: "realised", Title: "Each event's implied and realised move", Rank: report.Detail, Columns: []report.Column{
 		eventColumn, snapshotColumn, report.Figure("sd", "Jump", jumpFormat), report.Figure("quiet_day_move", "Without event", jumpFormat),
 		report.Figure("day_move", "Implied", jumpFormat), report.Figure("realised", "Return", jumpFormat),
 	}}

@@ -54,7 +54,7 @@ func (w *writer) kinds() {
 			group.plot(chart, name, name, group.kind)
 		}
 	}
-	sizesByKind := &report.Table{Key: "jumps_by_kind", Title: "Every model's jump by kind of event", Detail: true, Columns: []report.Column{
+	sizesByKind := &report.Table{Key: "jumps_by_kind", Title: "Every model's jump by kind of event", Rank: report.Detail, Columns: []report.Column{
 		modelColumn, kindColumn, eventsColumn, report.Figure("median_sd", "Median jump", jumpFormat), report.Figure("at_floor", "At lower bound", report.Percent(1)),
 	}}
 	for _, v := range w.variants {

@@ -19,10 +19,10 @@ func newMetric(key, title string, format report.Format, best report.Best, of fun
 var (
 	priceError   = newMetric("price_mae", "Price MAE", report.Fixed(3), report.Lowest, func(s calib.Score) float64 { return s.PriceMAE })
 	spreadError  = newMetric("spread_mae", "Spread MAE", report.Fixed(2), report.Lowest, func(s calib.Score) float64 { return s.SpreadMAE })
-	medianSpread = newMetric("median_spread_error", "Median spread", report.Fixed(2), report.Lowest, func(s calib.Score) float64 { return s.MedianSpreadError })
+	medianSpread = newMetric("median_spread_error", "Spread median", report.Fixed(2), report.Lowest, func(s calib.Score) float64 { return s.MedianSpreadError })
 	insideShare  = newMetric("inside_share", "Inside", report.Percent(1), report.Highest, func(s calib.Score) float64 { return s.InsideShare })
 	volError     = newMetric("iv_mae", "IV MAE", report.Fixed(4), report.Lowest, func(s calib.Score) float64 { return s.IVMAE })
-	medianVol    = newMetric("median_iv_error", "Median IV", report.Fixed(4), report.Lowest, func(s calib.Score) float64 { return s.MedianIVError })
+	medianVol    = newMetric("median_iv_error", "IV median", report.Fixed(4), report.Lowest, func(s calib.Score) float64 { return s.MedianIVError })
 
 	metrics = []metric{priceError, spreadError, medianSpread, insideShare, volError, medianVol}
 )

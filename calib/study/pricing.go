@@ -11,7 +11,7 @@ import (
 
 func (w *writer) pricing() {
 	table := w.real.scoreTable("held_out", "Held-out errors, pooled over events (Table 1)", w.headline()...)
-	table.Note = "Price MAE is the mean absolute error in index points. Spread MAE and median spread count the error in bid-ask spreads. " +
+	table.Note = "Price MAE is the mean absolute error in index points. Spread MAE and median count the error in bid-ask spreads. " +
 		"Inside is the share of prices between bid and ask. IV errors are in implied volatility, where 0.01 is one point."
 	chart := &report.Chart{
 		Title: "The typical miss on a held-out quote", Mark: report.Bars, X: report.Axis{Title: "Median error, in bid-ask spreads", Format: medianSpread.Format},
@@ -47,7 +47,7 @@ func (w *writer) findBest() {
 func (w *writer) inference() {
 	table := differenceTable("paired", "Paired differences between models (Table 2)")
 	common := &report.Table{
-		Key: "common_iv", Title: "Implied volatility errors on the quotes that both models can invert", Detail: true,
+		Key: "common_iv", Title: "Implied volatility errors on the quotes that both models can invert", Rank: report.Detail,
 		Note: "A price too low to have an implied volatility drops out of a model's own IV error. Here it drops out of both.",
 		Columns: []report.Column{
 			modelColumn, report.Figure("quotes", "Quotes", report.Fixed(0)), report.Figure("iv_mae", "IV MAE", volError.Format),
@@ -76,7 +76,7 @@ func (w *writer) surfaces() {
 	others := w.real.scoreTable("bases", "The same models on other bases (Table 3, panel A)",
 		w.names(func(v variant) bool { return v.base != "" && v.base != w.mainBase() })...)
 	paired := differenceTable("bases_paired", "Paired differences on other bases")
-	paired.Detail = true
+	paired.Rank = report.Detail
 	for _, base := range protocol.Bases() {
 		if base != w.mainBase() {
 			w.addDifferences(paired, qualified(gaussian, base), qualified(noEvent, base), spreadError, priceError, volError)
@@ -99,7 +99,7 @@ func (w *writer) surfaces() {
 func (w *writer) combinations() {
 	format := report.Fixed(2)
 	chart := &report.Chart{Title: "Errors on option combinations (Figure 2)", Mark: report.Bars, X: report.Axis{Title: "Mean absolute error, index points", Format: format}}
-	table := &report.Table{Key: "combinations", Title: "Errors on option combinations, in index points", Detail: true, Columns: []report.Column{
+	table := &report.Table{Key: "combinations", Title: "Errors on option combinations, in index points", Rank: report.Detail, Columns: []report.Column{
 		modelColumn, report.Label("combination", "Combination"), report.Figure("count", "Count", report.Fixed(0)), report.Figure("mae", "MAE", format),
 	}}
 	for _, p := range w.Result.Models {
@@ -131,7 +131,7 @@ func (w *writer) network() {
 		Title: "What scale and shape each contribute (Figure 3)", Mark: report.Bars, X: report.Axis{Title: "Reduction in IV MAE", Format: volError.Format},
 		Note: "Longer is better. Whiskers are 95% intervals. The bars are nested comparisons, and need not add up.",
 	}
-	attribution := &report.Table{Key: "attribution", Title: "Reductions in IV MAE", Detail: true, Columns: []report.Column{
+	attribution := &report.Table{Key: "attribution", Title: "Reductions in IV MAE", Rank: report.Detail, Columns: []report.Column{
 		report.Label("source", "Source"), report.Label("comparison", "Comparison"), report.Figure("reduction", "Reduction", volError.Format),
 	}}
 	for _, step := range []struct{ source, before, after string }{

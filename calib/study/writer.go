@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -77,9 +78,42 @@ var baseDescriptions = map[string]string{
 	protocol.Scaled: "a distribution fitted to the last expiries before the event, stretched over business time",
 }
 
+// illustration draws the step that a release makes in the term structure, at the event where it stands out most.
+func (w *writer) illustration() *report.Chart {
+	chart := &report.Chart{
+		Mark: report.Lines, X: report.Axis{Title: "Trading days to expiry", Format: report.Fixed(1)},
+		Y:    report.Axis{Title: "At-the-money variance to expiry, in squared per cent", Format: report.Fixed(2)},
+		Note: "Each dot is an expiry. Variance builds up day by day; the extra step between the two lines is the release. This is the sample's clearest case.",
+	}
+	candidates := w.real.where(func(p *eventPart) bool { return p.Event.Quotes.NonSpanningExpiries > 1 })
+	if len(candidates) == 0 {
+		candidates = w.real
+	}
+	if len(candidates) == 0 {
+		return chart
+	}
+	clearest := slices.MaxFunc(candidates, func(a, b *eventPart) int { return cmp.Compare(a.step(), b.step()) })
+	chart.Title = fmt.Sprintf("What a release looks like in the quotes: %s on %s, seen from %s",
+		clearest.Event.Kind, clearest.Event.Date(), market.DateOf(clearest.Event.Snapshot.Time))
+	for _, t := range clearest.Terms {
+		series := "expires before the release"
+		if t.Spans {
+			series = "expires after it"
+		}
+		chart.Add(series, report.Point{X: t.Business, Y: 1e4 * t.Variance})
+	}
+	return chart
+}
+
+// step returns the variance per day across the event, as a multiple of that before it.
+func (p *eventPart) step() float64 {
+	before, after := p.Terms[p.Event.Quotes.NonSpanningExpiries-1], p.Terms[p.Event.Quotes.NonSpanningExpiries]
+	return (after.Variance - before.Variance) / (after.Business - before.Business) / (before.Variance / before.Business)
+}
+
 func (w *writer) method() {
 	glossary := &report.Table{
-		Key: "models", Title: "The models", Detail: true,
+		Key: "models", Title: "The models", Rank: report.Supporting,
 		Columns: []report.Column{report.Label("name", "Name"), report.Label("about", "What it is")},
 	}
 	for _, v := range w.variants {
@@ -96,6 +130,7 @@ func (w *writer) method() {
 		report.Prose("An option that expires after a scheduled release, such as inflation (CPI), payrolls (NFP) or a rate decision (FOMC), "+
 			"costs more than one that expires just before it. The study treats the release as a jump in the index at a known time, and measures "+
 			"that jump from quotes taken some days earlier. A jump's size is its standard deviation, as a share of the index."),
+		w.illustration().Block(),
 		report.Prose("The method is that of the paper “Non-Spanning Identification of Scheduled Event Risk in Option Pricing”, whose table and "+
 			"figure numbers are given in brackets. First a no-event surface, the base, is fitted only to expiries before the release (non-spanning), "+
 			"so that it cannot absorb the event. Then the jump is fitted to three quarters of the quotes that expire after it (spanning). "+
