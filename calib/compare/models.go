@@ -1,8 +1,11 @@
 package compare
 
-import "github.com/eventvol/eventvol/calib/panel"
+import (
+	"github.com/eventvol/eventvol/calib/classic"
+	"github.com/eventvol/eventvol/calib/panel"
+)
 
 // Models returns the models that can be compared, from the simplest to the richest.
 func Models() []panel.Model {
-	return nil
+	return classic.Compared()
 }
