@@ -24,7 +24,8 @@ var straddle = black.Options{}.Append(1, 1).Append(1, -1)
 // Events of one trading day share a History, since no expiry separates them.
 type History struct {
 	Name     string      `json:"name"` // the kinds, as in CPI+FOMC
-	Date     market.Date `json:"date"` // the first trading day whose close follows the event
+	Date     market.Date `json:"date"`
+	Close    market.Date `json:"close"` // the first trading day whose close follows the event
 	Readings []Reading   `json:"readings"`
 	Realised *float64    `json:"realised,omitempty"` // the index's return to that close from the one before
 }
@@ -77,7 +78,9 @@ func (s *study) trackMoves(ctx context.Context, source panel.Source) (*movesPart
 		date := s.closingDay(jump.Events[0])
 		oneDay := date == s.closingDay(jump.Events[len(jump.Events)-1])
 		if jump.Status != calib.Unidentified && oneDay && date-market.DateOf(source.Time) <= trackedDays {
-			part.Histories = append(part.Histories, History{Name: kinds(jump.Events), Date: date, Readings: []Reading{read(result, i, date)}})
+			part.Histories = append(part.Histories, History{
+				Name: kinds(jump.Events), Date: jump.Events[0].Date(), Close: date, Readings: []Reading{read(result, i, date)},
+			})
 		}
 	}
 	return part, nil
@@ -134,7 +137,7 @@ func (s *study) mergeHistories(parts []movesPart) []History {
 		levels[c.Date] = c.Level
 	}
 	for i, h := range histories {
-		if ratio := levels[h.Date] / levels[s.Exchange.Previous(h.Date)]; ratio > 0 && !math.IsInf(ratio, 0) {
+		if ratio := levels[h.Close] / levels[s.Exchange.Previous(h.Close)]; ratio > 0 && !math.IsInf(ratio, 0) {
 			histories[i].Realised = new(ratio - 1)
 		}
 	}

@@ -65,10 +65,11 @@ func Separation(high, low []float64) (chance, standardError float64) {
 			case h > l:
 				win = 1
 			}
-			highWins[i] += win / float64(len(low))
-			lowLosses[j] += win / float64(len(high))
+			highWins[i] += win
+			lowLosses[j] += win
 		}
 	}
-	variance := stat.Variance(highWins, nil)/float64(len(high)) + stat.Variance(lowLosses, nil)/float64(len(low))
-	return Mean(highWins), math.Sqrt(variance)
+	m, n := float64(len(high)), float64(len(low))
+	variance := stat.Variance(highWins, nil)/(n*n*m) + stat.Variance(lowLosses, nil)/(m*m*n)
+	return Mean(highWins) / n, math.Sqrt(variance)
 }
