@@ -37,25 +37,29 @@ type Fit struct {
 }
 
 func (f *family) fitSnapshot(ctx context.Context, task calib.Task) (calib.Fit, error) {
+	var start *estimate
+	if previous, ok := task.Previous.(*Fit); ok && previous.Free == f.free {
+		start = &estimate{structure: previous.Params, variances: []float64{previous.Params.V0}}
+	}
+	best, err := f.calibrate(ctx, snapshotSample(task.Sample), start)
+	if err != nil {
+		return nil, err
+	}
+	return &Fit{Params: best.on(0), Free: f.free, Loss: best.loss, Steps: best.steps}, nil
+}
+
+func snapshotSample(snapshot *calib.Sample) sample {
 	s := sample{days: 1, delta: huberDelta}
-	for _, run := range calib.ByExpiry(task.Quotes) {
-		expiry := task.Expiries[run[0].Slice]
-		q := quotes{years: expiry.Business / market.BusinessDaysPerYear, options: task.Batch(run)}
+	for _, run := range calib.ByExpiry(snapshot.Quotes) {
+		expiry := snapshot.Expiries[run[0].Slice]
+		q := quotes{years: expiry.Business / market.BusinessDaysPerYear, options: snapshot.Batch(run)}
 		for i := range run {
 			q.prices = append(q.prices, run[i].Mid()/expiry.Unit())
 			q.inverseScale = append(q.inverseScale, expiry.Unit()/max(run[i].Spread(), minScaleShare*run[i].Mid()))
 		}
 		s.expiries = append(s.expiries, q)
 	}
-	var start *estimate
-	if previous, ok := task.Previous.(*Fit); ok && previous.Free == f.free {
-		start = &estimate{structure: previous.Params, variances: []float64{previous.Params.V0}}
-	}
-	best, err := f.calibrate(ctx, s, start)
-	if err != nil {
-		return nil, err
-	}
-	return &Fit{Params: best.on(0), Free: f.free, Loss: best.loss, Steps: best.steps}, nil
+	return s
 }
 
 // Summary has no scheduled jumps: an event's variance stays in the surface.
