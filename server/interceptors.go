@@ -161,7 +161,8 @@ func validate(request any) error {
 	err := protovalidate.Validate(request.(proto.Message))
 	if broken, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
 		first := broken.Violations[0].Proto
-		return fault.New(fault.Invalid, "BAD_FIELD", "%s", first.GetMessage()).In(protovalidate.FieldPathString(first.GetField()))
+		return fault.New(fault.Invalid, "BAD_FIELD", "%s", first.GetMessage()).
+			In(protovalidate.FieldPathString(first.GetField())).Fix("see the rules of this field in the API")
 	}
 	return err
 }

@@ -33,9 +33,7 @@ func Start(t testing.TB, config server.Config) *Running {
 	config.GRPCAddr, config.HTTPAddr = cmp.Or(config.GRPCAddr, freePort), cmp.Or(config.HTTPAddr, freePort)
 	s := open(t, config)
 	grpcAddr, httpAddr, err := s.Listen()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	running := &Running{Server: s, GRPCAddr: grpcAddr.String(), URL: "http://" + httpAddr.String()}
 	if config.Auth.CertFile != "" {
 		running.URL = "https://" + httpAddr.String()
@@ -57,9 +55,7 @@ func Start(t testing.TB, config server.Config) *Running {
 func (r *Running) Dial(t testing.TB, options ...client.Option) *client.Client {
 	t.Helper()
 	c, err := client.Dial(r.GRPCAddr, options...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c
 }
@@ -67,9 +63,7 @@ func (r *Running) Dial(t testing.TB, options ...client.Option) *client.Client {
 func open(t testing.TB, config server.Config) *server.Server {
 	t.Helper()
 	s, err := server.New(context.WithoutCancel(t.Context()), config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(func() {
 		if err := s.Close(); err != nil {
 			t.Errorf("closing the server: %v", err)

@@ -1,0 +1,112 @@
+package server_test
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/eventvol/eventvol/client"
+	"github.com/eventvol/eventvol/internal/simulate"
+	"github.com/eventvol/eventvol/market"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server"
+	"github.com/eventvol/eventvol/server/servertest"
+)
+
+func marketRequest(chain *simulate.Chain) *pb.CalibrateEventRequest {
+	return &pb.CalibrateEventRequest{
+		Source:  &pb.CalibrateEventRequest_Snapshot{Snapshot: client.Snapshot(chain.Snapshot)},
+		Options: &pb.CalibrationOptions{Models: []string{"market"}},
+	}
+}
+
+// BenchmarkPriceOverGRPC prices 10,000 contracts with greeks over loopback TCP, client and server sharing the cores.
+func BenchmarkPriceOverGRPC(b *testing.B) {
+	for _, shape := range []struct {
+		name string
+		days int
+	}{{"3-weeks", 21}, {"18-months", 540}} {
+		b.Run(shape.name, func(b *testing.B) {
+			chain := simulate.New(simulate.Config{Quotes: 10_000, Days: shape.days})
+			c := servertest.Start(b, server.Config{}).Dial(b)
+			var contracts []market.Contract
+			for _, q := range chain.Snapshot.Quotes {
+				contracts = append(contracts, q.Contract)
+			}
+			request := priceByID(mustCalibrate(b, c, marketRequest(chain)).Id, contracts...)
+			request.IncludeGreeks = true
+			b.ReportAllocs()
+			for b.Loop() {
+				if last := mustPrice(b, c, request).Prices[len(contracts)-1]; last.Greeks == nil {
+					b.Fatal(last)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkLatencyUnderFits alternates one-contract prices with health checks while fits fill the pool and its queue.
+func BenchmarkLatencyUnderFits(b *testing.B) {
+	s := servertest.Start(b, server.Config{})
+	c, fit := s.Dial(b), marketRequest(simulate.New(simulate.Config{}))
+	price := priceByID(mustCalibrate(b, c, fit).Id, afterCPI)
+	price.IncludeGreeks = true
+
+	ctx, stop := context.WithCancel(b.Context())
+	var load sync.WaitGroup
+	defer load.Wait()
+	defer stop()
+	for range 4 * runtime.GOMAXPROCS(0) {
+		load.Go(func() {
+			for ctx.Err() == nil {
+				if _, err := s.Client().Calibrate(ctx, fit, nil); err != nil && ctx.Err() == nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+	var prices, checks []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		mustPrice(b, c, price)
+		priced := time.Now()
+		if _, err := grpc_health_v1.NewHealthClient(c.Conn()).Check(ctx, nil); err != nil {
+			b.Fatal(err)
+		}
+		prices, checks = append(prices, priced.Sub(start)), append(checks, time.Since(priced))
+	}
+	p99 := func(times []time.Duration) float64 {
+		slices.Sort(times)
+		return times[len(times)*99/100].Seconds() * 1000
+	}
+	b.ReportMetric(p99(prices), "price-p99-ms")
+	b.ReportMetric(p99(checks), "health-p99-ms")
+	b.ReportMetric(p99(prices)/p99(checks), "ratio")
+}
+
+// BenchmarkCalibrateFullChain is the whole call on 30,000 quotes: sent, screened, fitted twice, scored and stored.
+func BenchmarkCalibrateFullChain(b *testing.B) {
+	c, request := servertest.Start(b, server.Config{}).Dial(b), marketRequest(simulate.New(simulate.Config{Quotes: 30_000}))
+	for b.Loop() {
+		mustCalibrate(b, c, request)
+	}
+}
+
+// BenchmarkOneShot is what a command pays for its own server: to start it, make one call and stop it.
+func BenchmarkOneShot(b *testing.B) {
+	for b.Loop() {
+		s, err := server.New(b.Context(), server.Config{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		if _, err := s.Client().ListModels(b.Context(), nil); err != nil {
+			b.Fatal(err)
+		}
+		s.Close()
+	}
+}
