@@ -8,7 +8,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/eventvol/eventvol/internal/fault"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server/store"
 )
@@ -26,7 +25,7 @@ func (s *service) CalibrateEvent(request *pb.CalibrateEventRequest, stream calib
 	if err != nil {
 		return err
 	}
-	f := fitting{detail: detail{request.IncludeRows, request.IncludeCurves}}
+	f := fitting{detail: detail{rows: request.IncludeRows, curves: request.IncludeCurves}}
 	if earlier, err := s.calibrationOf(ctx, identity); err != nil {
 		return err
 	} else if earlier != nil {
@@ -135,9 +134,10 @@ func (s *service) calibrationOf(ctx context.Context, request store.Request) (*ca
 		return nil, nil
 	}
 	record, err := s.store.CalibrationByRequest(ctx, request)
-	if f, ok := errors.AsType[*fault.Error](err); ok && f.Kind == fault.NotFound {
+	if store.IsNewRequest(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.restore(record)

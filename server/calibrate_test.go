@@ -116,7 +116,7 @@ func TestBadRequestsNameTheFieldAndTheCure(t *testing.T) {
 		{invalid, "NO_QUOTES", "snapshot.quotes", func(r request) { r.GetSnapshot().Quotes = nil }},
 		{invalid, "OVER_LIMIT", "snapshot.quotes", func(r request) { r.GetSnapshot().Quotes = slices.Repeat(r.GetSnapshot().Quotes, 2) }},
 		{invalid, "BAD_DATE", "snapshot.quotes.expiry", everyQuote(func(q *pb.Quote) { q.Expiry = "03/12/2026" })},
-		{precondition, "TOO_FEW_QUOTES", "snapshot.quotes", everyQuote(func(q *pb.Quote) { q.Bid, q.Ask = 0, 0 })},
+		{precondition, "QUOTES_ARE_ZERO", "snapshot.quotes", everyQuote(func(q *pb.Quote) { q.Bid, q.Ask = 0, 0 })},
 		{precondition, "AMERICAN_EXERCISE", "snapshot.quotes", everyQuote(func(q *pb.Quote) { q.Root = "SPY" })},
 		{invalid, "BAD_RATE", "options.rate", func(r request) { r.Options.Rate = new(4.3) }},
 		{invalid, "BAD_RATE", "options.rate", func(r request) { r.Options.Rate = new(math.NaN()) }},
@@ -259,6 +259,14 @@ func TestAStoredCalibrationGivesTheSameRowsCurvesAndPricesAfterARestart(t *testi
 	}
 	wantEqual(t, "calibration", stored, made)
 	wantEqual(t, "price", mustPrice(t, after, pricing).Prices[0], priced.Prices[0])
+
+	smile, err := after.GetCalibration(t.Context(), &pb.GetCalibrationRequest{Id: made.Id, IncludeRows: true, RowsModel: "market", RowsExpiry: "2026-03-12"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if rows := smile.Models[0].Rows; len(rows) == 0 || len(smile.Models[1].Rows) > 0 || slices.ContainsFunc(rows, func(r *pb.QuoteRow) bool { return r.Expiry != "2026-03-12" }) {
+		t.Error("the rows are not those of one model and expiry")
+	}
 
 	result := stored.Models[0]
 	if len(result.Rows) != int(stored.Preparation.Screening.Usable) {

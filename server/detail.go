@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -14,7 +15,11 @@ import (
 )
 
 // detail is the bulk that a caller may ask for. It is not stored: the fits and the snapshot give it again.
-type detail struct{ rows, curves bool }
+type detail struct {
+	rows, curves bool
+	rowsModel    string      // if set, only this model gets rows
+	rowsExpiry   market.Date // if set, only this date's quotes do
+}
 
 // addTo returns a result with the detail, and leaves the original alone. Only rows need the problem.
 func (d detail) addTo(result *pb.ModelResult, fit *fitted, problem *calib.Problem) (*pb.ModelResult, error) {
@@ -27,13 +32,14 @@ func (d detail) addTo(result *pb.ModelResult, fit *fitted, problem *calib.Proble
 			return nil, err
 		}
 	}
-	if !d.rows {
+	if !d.rows || d.rowsModel != "" && d.rowsModel != result.Name {
 		return result, nil
 	}
 	rows, err := problem.Rows(fit.model, fit.scored)
-	if err == nil {
-		result.Rows, err = wire.Rows(rows)
+	if err != nil {
+		return nil, err
 	}
+	result.Rows, err = wire.Rows(slices.DeleteFunc(rows, func(row calib.Row) bool { return d.rowsExpiry != 0 && row.Expiry != d.rowsExpiry }))
 	return result, err
 }
 
@@ -77,7 +83,13 @@ func (s *service) GetCalibration(ctx context.Context, request *pb.GetCalibration
 	if err != nil {
 		return nil, err
 	}
-	return s.describe(ctx, c, detail{request.IncludeRows, request.IncludeCurves})
+	d := detail{rows: request.IncludeRows, curves: request.IncludeCurves, rowsModel: request.RowsModel}
+	if request.RowsExpiry != "" {
+		if d.rowsExpiry, err = wire.Date("rows_expiry", request.RowsExpiry); err != nil {
+			return nil, err
+		}
+	}
+	return s.describe(ctx, c, d)
 }
 
 func (s *service) GetLatestCalibration(ctx context.Context, request *pb.GetLatestCalibrationRequest) (*pb.Calibration, error) {
@@ -89,7 +101,7 @@ func (s *service) GetLatestCalibration(ctx context.Context, request *pb.GetLates
 	if err != nil {
 		return nil, err
 	}
-	return s.describe(ctx, c, detail{request.IncludeRows, request.IncludeCurves})
+	return s.describe(ctx, c, detail{rows: request.IncludeRows, curves: request.IncludeCurves})
 }
 
 func (s *service) lastStored(ctx context.Context, underlying string) (*calibration, error) {

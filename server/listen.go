@@ -95,7 +95,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		return err
 	}
 	if err := s.service.jobs.Start(ctx); err != nil {
-		return err
+		return ignore(err, context.Canceled)
 	}
 	s.service.log.Info("serving", zap.Stringer("grpc", grpcAddr), zap.Stringer("http", httpAddr),
 		zap.Bool("tls", s.guard.TLS() != nil), zap.Bool("authentication", s.guard.Authenticates()))

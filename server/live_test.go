@@ -55,7 +55,7 @@ func TestABadSnapshotNeverReplacesAFeedsGoodFit(t *testing.T) {
 		q.Bid, q.Ask = 0, 0
 	}
 	mustSend(t, feed, empty)
-	if outcome := nextOutcome(t, feed); outcome.Sequence != 2 || outcome.GetFailure().GetReason() != "TOO_FEW_QUOTES" {
+	if outcome := nextOutcome(t, feed); outcome.Sequence != 2 || outcome.GetFailure().GetReason() != "QUOTES_ARE_ZERO" {
 		t.Errorf("a snapshot of zeros gave %v", outcome)
 	}
 	if id := mustPrice(t, c, pricePublished(afterCPI)).CalibrationId; id != cold.Id {

@@ -40,20 +40,18 @@ func New(config Config) (http.Handler, error) {
 		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }), // only the role gets through
 		runtime.WithDisablePathLengthFallback(),
 	)
+	guards, mux := newGuards(config, api), http.NewServeMux()
 	if config.API != nil {
 		if err := generated.RegisterCalibrationServiceHandlerClient(context.Background(), api, config.API); err != nil {
 			return nil, err
 		}
+		mux.Handle("POST /v1/calibrations:live", guards.private(liveRoute{config, api}))
 	}
-	guards := newGuards(config, api)
-
-	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", probe(func() error { return nil }))
 	mux.HandleFunc("GET /readyz", probe(config.Ready))
 	mux.Handle("GET /metrics", guards.private(promhttp.HandlerFor(config.Registry, promhttp.HandlerOpts{})))
 	mux.Handle("GET /v1/openapi.json", guards.private(http.HandlerFunc(serveOpenAPI)))
-	mux.Handle("POST /v1/calibrations:live", guards.private(fullDuplex(api)))
-	mux.Handle("/v1/", guards.private(api))
+	mux.Handle("/v1/", guards.private(guards.limited(api)))
 	if config.Page != nil {
 		mux.Handle("/", config.Page)
 	}
@@ -75,12 +73,4 @@ func probe(check func() error) http.HandlerFunc {
 func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(generated.OpenAPI) // a client that has left needs no answer
-}
-
-// fullDuplex lets an HTTP/1 feed go on sending after its first reply. HTTP/2 always can.
-func fullDuplex(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_ = http.NewResponseController(w).EnableFullDuplex()
-		next.ServeHTTP(w, r)
-	})
 }

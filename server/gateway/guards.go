@@ -43,9 +43,24 @@ func (g *guards) private(next http.Handler) http.Handler {
 		}
 		r = r.Clone(r.Context())
 		r.Header.Set("Authorization", "Bearer "+auth.InProcessToken(role))
-		r.Body = http.MaxBytesReader(w, r.Body, g.MaxBodyBytes)
 		next.ServeHTTP(w, r)
 	})
+}
+
+// limited refuses a large body at once if its length is stated, and otherwise on reaching the limit.
+func (g *guards) limited(next http.Handler) http.Handler {
+	next = http.MaxBytesHandler(next, g.MaxBodyBytes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength > g.MaxBodyBytes {
+			runtime.HTTPError(r.Context(), g.api, marshaler, w, r, errTooLarge(g.MaxBodyBytes))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func errTooLarge(limit int64) error {
+	return wire.Refusal(codes.ResourceExhausted, "MESSAGE_TOO_LARGE", fmt.Sprintf("the message is over the limit of %d bytes", limit), "send less at a time, or use gRPC")
 }
 
 func (g *guards) admit(r *http.Request) (auth.Role, error) {
@@ -60,12 +75,7 @@ func (g *guards) admit(r *http.Request) (auth.Role, error) {
 	if g.origins.Check(&asWrite) != nil {
 		return 0, errCrossOrigin
 	}
-	role, err := g.Guard.Identify(r.Header.Get("Authorization"), r.TLS)
-	if err == nil && r.ContentLength > g.MaxBodyBytes {
-		err = wire.Refusal(codes.ResourceExhausted, "MESSAGE_TOO_LARGE",
-			fmt.Sprintf("the body has %d bytes, and the limit is %d", r.ContentLength, g.MaxBodyBytes), "send less at a time, or use gRPC")
-	}
-	return role, err
+	return g.Guard.Identify(r.Header.Get("Authorization"), r.TLS)
 }
 
 func (g *guards) isOwnHost(hostPort string) bool {

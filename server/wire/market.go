@@ -124,7 +124,7 @@ func right(optionType pb.OptionType) market.Right {
 func Event(field string, message *pb.Event, calendar market.Calendar) (market.Event, error) {
 	if message.GetTime() != nil {
 		at, err := Time(field+".time", message.Time)
-		return market.Event{Kind: message.Kind, Time: at}, err
+		return market.NewEvent(message.Kind, at), err
 	}
 	if message.GetDate() == "" {
 		return market.Event{}, fault.New(fault.Invalid, "NO_EVENT_TIME", "the event has neither a time nor a date").

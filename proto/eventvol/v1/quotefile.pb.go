@@ -29,7 +29,9 @@ type ParseQuotesRequest struct {
 	// As --at: the snapshot's time if the files lack it, or the date to take from a panel.
 	At string `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
 	// As --root: the option class if the files lack it.
-	Root          string `protobuf:"bytes,3,opt,name=root,proto3" json:"root,omitempty"`
+	Root string `protobuf:"bytes,3,opt,name=root,proto3" json:"root,omitempty"`
+	// Keeps only this underlying's quotes, if the files hold several.
+	Underlying    string `protobuf:"bytes,4,opt,name=underlying,proto3" json:"underlying,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -81,6 +83,13 @@ func (x *ParseQuotesRequest) GetAt() string {
 func (x *ParseQuotesRequest) GetRoot() string {
 	if x != nil {
 		return x.Root
+	}
+	return ""
+}
+
+func (x *ParseQuotesRequest) GetUnderlying() string {
+	if x != nil {
+		return x.Underlying
 	}
 	return ""
 }
@@ -197,12 +206,15 @@ var File_eventvol_v1_quotefile_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_quotefile_proto_rawDesc = "" +
 	"\n" +
-	"\x1beventvol/v1/quotefile.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/common.proto\x1a\x18eventvol/v1/market.proto\"\x84\x01\n" +
+	"\x1beventvol/v1/quotefile.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/common.proto\x1a\x18eventvol/v1/market.proto\"\xad\x01\n" +
 	"\x12ParseQuotesRequest\x128\n" +
 	"\x05files\x18\x01 \x03(\v2\x16.eventvol.v1.QuoteFileB\n" +
 	"\xbaH\a\x92\x01\x04\b\x01\x10dR\x05files\x12\x17\n" +
 	"\x02at\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18@R\x02at\x12\x1b\n" +
-	"\x04root\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18 R\x04root\"C\n" +
+	"\x04root\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18 R\x04root\x12'\n" +
+	"\n" +
+	"underlying\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18 R\n" +
+	"underlying\"C\n" +
 	"\tQuoteFile\x12\x1c\n" +
 	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\xff\x01R\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"q\n" +

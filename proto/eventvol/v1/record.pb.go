@@ -30,6 +30,10 @@ type GetCalibrationRequest struct {
 	IncludeRows bool `protobuf:"varint,2,opt,name=include_rows,json=includeRows,proto3" json:"include_rows,omitempty"`
 	// Fill ModelResult.variances and Jump.density.
 	IncludeCurves bool `protobuf:"varint,3,opt,name=include_curves,json=includeCurves,proto3" json:"include_curves,omitempty"`
+	// With include_rows: only this model's.
+	RowsModel string `protobuf:"bytes,4,opt,name=rows_model,json=rowsModel,proto3" json:"rows_model,omitempty"`
+	// With include_rows: only those that expire on this date.
+	RowsExpiry    string `protobuf:"bytes,5,opt,name=rows_expiry,json=rowsExpiry,proto3" json:"rows_expiry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -83,6 +87,20 @@ func (x *GetCalibrationRequest) GetIncludeCurves() bool {
 		return x.IncludeCurves
 	}
 	return false
+}
+
+func (x *GetCalibrationRequest) GetRowsModel() string {
+	if x != nil {
+		return x.RowsModel
+	}
+	return ""
+}
+
+func (x *GetCalibrationRequest) GetRowsExpiry() string {
+	if x != nil {
+		return x.RowsExpiry
+	}
+	return ""
 }
 
 type GetLatestCalibrationRequest struct {
@@ -536,12 +554,16 @@ var File_eventvol_v1_record_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x18eventvol/v1/record.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1deventvol/v1/calibration.proto\x1a\x18eventvol/v1/market.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"}\n" +
+	"\x18eventvol/v1/record.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1deventvol/v1/calibration.proto\x1a\x18eventvol/v1/market.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc6\x01\n" +
 	"\x15GetCalibrationRequest\x12\x1a\n" +
 	"\x02id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x01R\x02id\x12!\n" +
 	"\finclude_rows\x18\x02 \x01(\bR\vincludeRows\x12%\n" +
-	"\x0einclude_curves\x18\x03 \x01(\bR\rincludeCurves\"\xc3\x01\n" +
+	"\x0einclude_curves\x18\x03 \x01(\bR\rincludeCurves\x12&\n" +
+	"\n" +
+	"rows_model\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18@R\trowsModel\x12\x1f\n" +
+	"\vrows_expiry\x18\x05 \x01(\tR\n" +
+	"rowsExpiry\"\xc3\x01\n" +
 	"\x1bGetLatestCalibrationRequest\x12)\n" +
 	"\n" +
 	"underlying\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18 R\n" +

@@ -1,0 +1,39 @@
+package server
+
+import (
+	"context"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/market/quotefile"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server/wire"
+)
+
+// maxExpansion bounds what an upload may unpack to, as a multiple of the message limit.
+const maxExpansion = 4
+
+func (s *service) ParseQuotes(ctx context.Context, request *pb.ParseQuotesRequest) (reply *pb.ParseQuotesResponse, err error) {
+	limits := s.config.Limits
+	options := quotefile.Options{
+		Root: market.Root(request.Root), Underlying: request.Underlying,
+		MaxQuotes: limits.Quotes, MaxBytes: maxExpansion * int64(limits.MessageBytes) / int64(len(request.Files)),
+	}
+	if request.At != "" {
+		if err := options.SetAt(request.At); err != nil {
+			return nil, fault.As(err).In("at")
+		}
+	}
+	files := make([]quotefile.File, len(request.Files))
+	for i, file := range request.Files {
+		files[i] = quotefile.Bytes(file.Name, file.Content)
+	}
+	err = s.fits.Do(ctx, func() error {
+		snapshot, err := quotefile.Read(options, files...)
+		if err == nil {
+			reply = wire.ParsedQuotes(snapshot)
+		}
+		return err
+	})
+	return reply, err
+}
