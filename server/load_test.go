@@ -46,7 +46,7 @@ func TestTenTimesTheLoadGivesRefusalsFlatMemoryAndNoLeaks(t *testing.T) {
 	const workers, queue, waves = 2, 3, 8
 	const capacity = workers + queue
 	gate, gated := newTurnstile()
-	s := servertest.Start(t, server.Config{Workers: workers, Queue: queue, ExtraModels: gated})
+	s := servertest.Start(t, server.Config{Workers: workers, Queue: queue, ExtraModels: gated, NoJobs: true})
 	c, request := s.Dial(t), calibrationRequest("gated")
 	mustPublish(t, c, calibrationRequest("market"))
 	idle := goleak.IgnoreCurrent()
