@@ -1,0 +1,66 @@
+// Command neural measures the accuracy of the neural jump SDE.
+//
+//	go run ./bench/neural grids
+//	go run ./bench/neural events DIR
+//	go run ./bench/neural planted
+//	go run ./bench/neural forecast DIR
+//	go run ./bench/neural same-day DIR
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/classic"
+	"github.com/eventvol/eventvol/calib/neural"
+	"github.com/eventvol/eventvol/calib/panel"
+)
+
+// settings are the flags that every measurement shares.
+type settings struct {
+	Model  []string `default:"njsde" help:"The models to measure."`
+	Seed   []uint64 `default:"0" help:"The seeds to train with."`
+	Paths  int      `help:"Paths in each step of Adam; 0 is the model's default."`
+	Epochs int      `help:"Steps of Adam; 0 is the model's default."`
+}
+
+func (s *settings) training() calib.Training { return calib.Training{Paths: s.Paths, Epochs: s.Epochs} }
+
+func (s *settings) fitPanel(name string, seed uint64, days ...panel.Day) (panel.Fit, error) {
+	models := slices.Concat(classic.Compared(), neural.Compared())
+	i := slices.IndexFunc(models, func(m panel.Model) bool { return m.Name == name })
+	if i < 0 {
+		return nil, fmt.Errorf("there is no model %q", name)
+	}
+	return models[i].Fit(context.Background(), panel.Task{Days: days, Seed: seed, Training: s.training(), Report: func(int, int) {}})
+}
+
+// each runs a measurement for every model and seed.
+func (s *settings) each(measure func(model string, seed uint64) error) error {
+	for _, model := range s.Model {
+		for _, seed := range s.Seed {
+			if err := measure(model, seed); err != nil {
+				return fmt.Errorf("%s, seed %d: %w", model, seed, err)
+			}
+		}
+	}
+	return nil
+}
+
+func main() {
+	var commands struct {
+		Settings settings `embed:""`
+
+		Grids    grids    `cmd:"" help:"Train on the paper's 45 simulated calls, and score on all 170."`
+		Events   events   `cmd:"" help:"Score held-out quotes of real events."`
+		Planted  planted  `cmd:"" help:"Recover a jump that was planted in simulated chains."`
+		Forecast forecast `cmd:"" help:"Train on the first days of real chains, and forecast the rest."`
+		SameDay  sameDay  `cmd:"" help:"Score held-out quotes of each real chain."`
+	}
+	command := kong.Parse(&commands)
+	command.FatalIfErrorf(command.Run(&commands.Settings))
+}

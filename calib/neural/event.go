@@ -1,0 +1,95 @@
+package neural
+
+import (
+	"context"
+	"slices"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/models/mixture"
+	"github.com/eventvol/eventvol/models/njsde"
+)
+
+var daysAfter, outsideWeight = 10, 0.3
+
+func fitEvent(ctx context.Context, task calib.Task, form njsde.Form) (calib.Fit, error) {
+	runs := calib.ByExpiry(trainingQuotes(task.Sample))
+	jumps, err := scheduledJumps(task.Frame, runs)
+	if err != nil {
+		return nil, err
+	}
+	if form == njsde.Published {
+		jumps = nil
+	}
+	day := njsde.Day{Rate: task.Rate}
+	for _, run := range runs {
+		day.Slices = append(day.Slices, newSlice(task.Frame, run, jumps))
+	}
+	config := configure(form, task.Options.Seed, task.Options.Training)
+	config.Jumps = len(jumps)
+	trained, err := session{task.Report, task.Checkpoint, task.Resume}.train(ctx, []njsde.Day{day}, config)
+	if err != nil {
+		return nil, err
+	}
+	for i := range jumps {
+		jumps[i].Law = mixture.Gaussian(trained.Model.JumpSD(i))
+	}
+	fit := &Fit{Model: trained.Model, Rate: task.Rate, Jumps: jumps, Loss: trained.Loss, Stages: trained.Done}
+	return fit, fit.simulate(ctx)
+}
+
+// trainingQuotes returns the event window and the expiries just after it, which
+// show how variance grows once the event is past.
+func trainingQuotes(sample *calib.Sample) []calib.Quote {
+	const farthest = 0.35
+	return slices.DeleteFunc(slices.Clone(sample.Quotes), func(q calib.Quote) bool {
+		expiry := sample.Expiries[q.Slice]
+		nearby := expiry.Spans(sample.Target) && int(expiry.Date-sample.Target.Date()) <= daysAfter
+		return q.Role == calib.Outside && (!nearby || max(q.LogMoneyness, -q.LogMoneyness) > farthest)
+	})
+}
+
+// scheduledJumps returns a jump for each interval between the runs' expiries that holds events.
+func scheduledJumps(frame *calib.Frame, runs [][]calib.Quote) (jumps []calib.Jump, err error) {
+	from := frame.Time
+	for _, run := range runs {
+		expiry := frame.Expiries[run[0].Slice]
+		if events := frame.Calendar.Between(from, expiry.Fixing); len(events) > 0 {
+			jumps = append(jumps, calib.Jump{Events: events, Target: slices.ContainsFunc(events, frame.Target.Is), Status: calib.Estimated})
+		}
+		if len(jumps) > 0 {
+			jumps[len(jumps)-1].Expiries = append(jumps[len(jumps)-1].Expiries, expiry.Date)
+		}
+		from = expiry.Fixing
+	}
+	if !slices.ContainsFunc(jumps, func(j calib.Jump) bool { return j.Target }) {
+		return nil, fault.New(fault.Precondition, "NO_SPANNING_EXPIRY", "no expiry with usable quotes falls in the %d days after %s", daysAfter, frame.Target).
+			In("snapshot.quotes").Fix("send the expiries that follow the event, or use the market model")
+	}
+	if len(jumps) == len(runs) {
+		return nil, fault.New(fault.Precondition, "NO_EVENT_FREE_INTERVAL", "every interval between expiries holds an event, so nothing tells a jump from ordinary variance").
+			In("snapshot.quotes").Fix("send an expiry before the event, or a second one after it")
+	}
+	return jumps, nil
+}
+
+func newSlice(frame *calib.Frame, quotes []calib.Quote, jumps []calib.Jump) njsde.Slice {
+	expiry := frame.Expiries[quotes[0].Slice]
+	slice := njsde.Slice{Years: years(expiry.Moment), Options: frame.Batch(quotes)}
+	for _, q := range quotes {
+		weight := expiry.Unit()
+		if q.Role == calib.Outside {
+			weight *= outsideWeight
+		}
+		slice.Prices, slice.Weights = append(slice.Prices, q.Mid()/expiry.Unit()), append(slice.Weights, weight)
+	}
+	for i, jump := range jumps {
+		if expiry.Spans(jump.Events[0]) {
+			slice.Jumps = append(slice.Jumps, i)
+		}
+	}
+	return slice
+}
+
+func years(moment calib.Moment) float64 { return moment.Business / market.BusinessDaysPerYear }

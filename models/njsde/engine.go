@@ -1,0 +1,113 @@
+package njsde
+
+import (
+	"context"
+	"sync"
+
+	"github.com/eventvol/eventvol/internal/parallel"
+)
+
+// piecePaths is the most paths that a thread takes at once. Pieces are the same on any number
+// of threads and their results are added in order, which is what makes a result reproducible.
+const piecePaths = 512
+
+// piece is a run of a bundle's paths within one replicate.
+type piece struct {
+	paths        *bundle
+	owner        int // the day or option that it belongs to
+	key          key
+	first, tiles int
+	steps        int // how far it goes
+}
+
+// split appends the pieces of some paths, in replicates of at most a given size.
+func split(pieces []piece, whole piece, paths, perReplicate int) []piece {
+	for first := 0; first < paths; first += min(piecePaths, perReplicate) {
+		next := whole
+		next.key, next.first = whole.key.with(first/perReplicate), first%perReplicate
+		next.tiles = min(piecePaths, perReplicate, paths-first) / tilePaths
+		pieces = append(pieces, next)
+	}
+	return pieces
+}
+
+// engine runs pieces of a model's paths on all cores, and keeps its buffers between runs.
+type engine struct {
+	model *Model
+	tiles []*tile
+	tapes sync.Pool
+}
+
+func (e *engine) each(ctx context.Context, pieces int, do func(t *tile, piece int)) error {
+	for len(e.tiles) < parallel.Workers(pieces) {
+		e.tiles = append(e.tiles, e.model.newTile())
+	}
+	return parallel.For(ctx, pieces, func(worker, piece int) { do(e.tiles[worker], piece) })
+}
+
+// simulate runs one tile of a piece onto a tape, which the caller should release.
+func (e *engine) simulate(t *tile, p *piece, index int) *tape {
+	recorded, _ := e.tapes.Get().(*tape)
+	if steps := len(p.paths.grid); recorded == nil || recorded.Rows <= steps*recorded.rowsPerStep {
+		recorded = new(newTape(e.model.Form, steps))
+	}
+	t.begin(e.model, p.paths, *recorded)
+	t.simulate(p.key, p.first+index*tilePaths, p.steps)
+	return recorded
+}
+
+func (e *engine) release(tapes ...*tape) {
+	for _, recorded := range tapes {
+		e.tapes.Put(recorded)
+	}
+}
+
+// sample is what one piece of a martingale form leaves.
+type sample struct {
+	masses []masses // at each grid point, summed over its paths
+	tapes  []*tape  // if they were kept
+}
+
+// sample simulates pieces of a martingale form.
+func (e *engine) sample(ctx context.Context, pieces []piece, keepTapes bool) ([]sample, error) {
+	samples := make([]sample, len(pieces))
+	return samples, e.each(ctx, len(pieces), func(t *tile, i int) {
+		p, s := &pieces[i], &samples[i]
+		s.masses = make([]masses, p.steps+1)
+		s.masses[0][centreNode] = float32(p.tiles * tilePaths)
+		var placed placement
+		for index := range p.tiles {
+			recorded := e.simulate(t, p, index)
+			for point := 1; point <= p.steps; point++ {
+				placed.locate(recorded.lane(point, rowPrice))
+				placed.deposit(&s.masses[point])
+			}
+			if keepTapes {
+				s.tapes = append(s.tapes, recorded)
+			} else {
+				e.release(recorded)
+			}
+		}
+	})
+}
+
+// pool returns the mean masses of a path over some samples.
+func pool(samples []sample) []masses {
+	pooled := make([]masses, len(samples[0].masses))
+	for _, s := range samples {
+		for point := range pooled {
+			add(pooled[point][:], s.masses[point][:])
+		}
+	}
+	perPath := 1 / pooled[0][centreNode]
+	for point := range pooled {
+		scale(pooled[point][:], perPath)
+	}
+	return pooled
+}
+
+func add(sum, x []float32) {
+	for i, v := range x {
+		sum[i] += v
+	}
+}

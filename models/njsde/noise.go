@@ -1,0 +1,182 @@
+package njsde
+
+import (
+	"math"
+	"math/bits"
+	"sync"
+)
+
+// Streams keep the uses of one seed apart.
+const (
+	streamWeights = iota + 1
+	streamTraining
+	streamPricing
+)
+
+// key names a stream of random numbers. Each number is a pure function of a key, a
+// dimension and a path, so it does not matter which thread asks for it, or when.
+type key uint64
+
+// with derives an independent key, by SplitMix64's finaliser.
+func (k key) with(index int) key {
+	z := uint64(k) + (uint64(index)+1)*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return key(z ^ z>>31)
+}
+
+// replicatePaths is the most paths that share a key. They are spread more evenly than chance
+// would spread them, so only whole replicates are independent and give a standard error.
+const replicatePaths = 2048
+
+// lattice generates a rank-1 lattice whose first 128, 256, ... 2048 points are each a good
+// lattice too. It was built component by component, to minimise the worst-case error P2 at
+// those sizes under product weights 0.3/(1+d/3)^1.5.
+var lattice = [...]uint32{
+	1, 463, 887, 301, 831, 807, 525, 107, 1007, 1013, 351, 665, 379, 957, 787, 977,
+	179, 159, 553, 791, 199, 131, 599, 841, 869, 41, 721, 15, 1001, 227, 709, 589,
+	633, 801, 371, 491, 881, 907, 271, 565, 451, 337, 287, 221, 715, 395, 951, 981,
+}
+
+// The three sources of noise take turns at the lattice's dimensions, the price most often.
+func priceDimension(i int) int    { return 2 * i }
+func varianceDimension(i int) int { return 4*i + 1 }
+func jumpDimension(i int) int     { return 4*i + 3 }
+
+// coordinate is one dimension of a key's numbers: a randomly shifted lattice, or beyond it a hash.
+type coordinate struct{ shift, generator uint32 }
+
+func (k key) coordinate(dimension int) coordinate {
+	c := coordinate{shift: uint32(k.with(dimension))}
+	if dimension < len(lattice) {
+		c.generator = lattice[dimension]
+	}
+	return c
+}
+
+// at returns a path's uniform number, in units of 2⁻³². Paths 2i and 2i+1 are antithetic.
+func (c coordinate) at(path int) uint32 {
+	u := bits.Reverse32(uint32(path))*c.generator + c.shift
+	if c.generator == 0 {
+		u = c.shift + uint32(path>>1)*0x9e3779b9
+		u = (u ^ u>>16) * 0x85ebca6b // MurmurHash3's finaliser
+		u = (u ^ u>>13) * 0xc2b2ae35
+		u = u ^ u>>16 + uint32(path)<<31
+	}
+	// Folding keeps u uniform and makes any integrand periodic, which a lattice needs.
+	return (u^uint32(int32(u)>>31))<<1 | 1
+}
+
+const (
+	cellBits   = 11
+	cells      = 1 << cellBits
+	exactCells = 8 // at each end, where a quantile function bends too much to interpolate
+)
+
+// distribution turns uniform numbers into draws, by a table of its quantiles.
+type distribution struct {
+	quantile func(p float64) float64
+	table    [cells + 1]float32
+}
+
+func tabulate(quantile func(p float64) float64) func() *distribution {
+	return sync.OnceValue(func() *distribution {
+		d := &distribution{quantile: quantile}
+		for i := exactCells; i <= cells-exactCells; i++ {
+			d.table[i] = float32(quantile(float64(i) / cells))
+		}
+		return d
+	})
+}
+
+var (
+	uniform     = tabulate(func(p float64) float64 { return p })
+	normal      = tabulate(func(p float64) float64 { return math.Sqrt2 * math.Erfinv(2*p-1) })
+	exponential = tabulate(func(p float64) float64 { return -math.Log1p(-p) })
+	gumbel      = tabulate(func(p float64) float64 { return -math.Log(-math.Log(p)) })
+)
+
+// fill draws one dimension for consecutive paths.
+func (d *distribution) fill(out []float32, c coordinate, firstPath int) {
+	const fractionBits = 32 - cellBits
+	for i := range out {
+		u := c.at(firstPath + i)
+		cell := u >> fractionBits
+		if cell-exactCells >= cells-2*exactCells {
+			out[i] = float32(d.quantile(float64(u) / (1 << 32)))
+			continue
+		}
+		fraction := float32(int32(u&(1<<fractionBits-1))) * (1.0 / (1 << fractionBits))
+		out[i] = d.table[cell] + fraction*(d.table[cell+1]-d.table[cell])
+	}
+}
+
+func (d *distribution) draw(c coordinate, path int) float32 {
+	var one [1]float32
+	d.fill(one[:], c, path)
+	return one[0]
+}
+
+// span is a run of steps over which a Brownian motion's move is known.
+type span struct{ from, middle, to int }
+
+// bisections orders the halvings of a number of steps, widest first.
+func bisections(steps int) []span {
+	var spans []span
+	add := func(from, to int) {
+		if to-from > 1 {
+			spans = append(spans, span{from, (from + to) / 2, to})
+		}
+	}
+	add(0, steps)
+	for i := 0; i < len(spans); i++ {
+		add(spans[i].from, spans[i].middle)
+		add(spans[i].middle, spans[i].to)
+	}
+	return spans
+}
+
+// drawBrownian fills one row of each step of the tape with independent standard normals.
+// It builds them as a Brownian bridge, so that the best dimensions decide the largest moves.
+// Steps beyond the model's own leave the earlier ones as they are.
+func (t *tile) drawBrownian(row int, dimension func(int) int) {
+	steps, normal := t.model.Steps, normal()
+	// Until the last loop, each known span's whole move sits in the row of its first step.
+	normal.fill(t.tape.row(0, row), t.key.coordinate(dimension(0)), t.firstPath)
+	scale(t.tape.row(0, row), root(t.duration(0, steps)))
+	for i, s := range t.spans {
+		left, right := t.tape.row(s.from, row), t.tape.row(s.middle, row)
+		normal.fill(right, t.key.coordinate(dimension(i+1)), t.firstPath)
+		later := t.duration(s.middle, s.to)
+		share := later / t.duration(s.from, s.to)
+		sd := root(later * (1 - share))
+		for j, whole := range left[:len(right)] {
+			right[j] = share*whole + sd*right[j]
+			left[j] = whole - right[j]
+		}
+	}
+	for i, step := range t.paths.grid {
+		if i < steps {
+			scale(t.tape.row(i, row), 1/step.rootDT)
+		} else {
+			normal.fill(t.tape.row(i, row), t.key.coordinate(dimension(i)), t.firstPath)
+		}
+	}
+}
+
+func (t *tile) duration(from, to int) (years float32) {
+	for _, step := range t.paths.grid[from:to] {
+		years += step.dt
+	}
+	return years
+}
+
+func scale(x []float32, factor float32) {
+	for i := range x {
+		x[i] *= factor
+	}
+}
+
+func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+func log32(x float32) float32 { return float32(math.Log(float64(x))) }

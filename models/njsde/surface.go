@@ -1,0 +1,105 @@
+package njsde
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/eventvol/eventvol/internal/kernel"
+	"github.com/eventvol/eventvol/models/black"
+)
+
+// pricingReplicates is how many independent sets of fresh paths price a martingale form.
+const pricingReplicates = 32
+
+// Smile prices the options of one expiry on paths that training never saw.
+type Smile interface {
+	Price(out []float64, options black.Options)
+	StandardError(out []float64, options black.Options)
+}
+
+// Surface is a martingale form simulated from one state. It prices any expiry up to
+// the time it was simulated to with no further paths, and is safe for concurrent use.
+type Surface struct {
+	model      *Model
+	pooled     []masses
+	replicates [][]masses
+}
+
+// Simulate draws the pricing paths of a martingale form as far as some years.
+// Going further leaves the prices of earlier expiries as they were.
+func (m *Model) Simulate(ctx context.Context, state State, years float64) (*Surface, error) {
+	steps, _ := m.place(years)
+	whole := piece{paths: &bundle{State: state, grid: m.sharedGrid(max(steps, m.Steps))}, key: key(m.Seed).with(streamPricing), steps: steps}
+	samples, err := (&engine{model: m}).sample(ctx, split(nil, whole, pricingReplicates*replicatePaths, replicatePaths), false)
+	if err != nil {
+		return nil, err
+	}
+	s := &Surface{model: m, pooled: pool(samples)}
+	for replicate := range slices.Chunk(samples, replicatePaths/piecePaths) {
+		s.replicates = append(s.replicates, pool(replicate))
+	}
+	return s, nil
+}
+
+// Smile returns the smile of an expiry that spans scheduled jumps of some total variance.
+func (s *Surface) Smile(years, jumpVariance float64) Smile {
+	return &sharedSmile{s.model.lawAt(s.pooled, years, jumpVariance), s.replicates}
+}
+
+type sharedSmile struct {
+	law
+	replicates [][]masses
+}
+
+func (s *sharedSmile) Price(out []float64, options black.Options) { copy(out, s.value(options).Price) }
+
+func (s *sharedSmile) StandardError(out []float64, options black.Options) {
+	count := options.Len()
+	deviations := make([]float64, len(s.replicates)*count)
+	s.influences(options, s.value(options), func(node int, influence []float64) {
+		for r, replicate := range s.replicates {
+			kernel.Axpy(deviations[r*count:][:count], s.blend(replicate, node), influence)
+		}
+	})
+	for i := range out {
+		var squares float64
+		for r := range s.replicates {
+			squares += deviations[r*count+i] * deviations[r*count+i]
+		}
+		out[i] = math.Sqrt(squares / (pricingReplicates * (pricingReplicates - 1)))
+	}
+}
+
+// StartFor returns the Start at which the model has an at-the-money volatility at some years, jumps
+// included. Published takes the Start that training gave to days of that volatility.
+func (m *Model) StartFor(ctx context.Context, rate, years, vol float64, jumps []int) (float64, error) {
+	const attempts, tolerance, longestStep = 6, 2e-4, 1.5
+	start := m.startAt(vol)
+	if m.Form == Published {
+		return start, nil
+	}
+	atTheMoney, price, sd := black.Options{}.Append(1, 1), []float64{0}, []float64{0}
+	slope, moved, lastMiss := 0.4, 0.0, 0.0 // of the log of the volatility in the Start
+	for range attempts {
+		surface, err := m.Simulate(ctx, State{start, rate}, years)
+		if err != nil {
+			return 0, err
+		}
+		surface.Smile(years, m.JumpVariance(jumps)).Price(price, atTheMoney)
+		black.ImpliedSD(sd, atTheMoney, price)
+		miss := math.Log(sd[0] / (vol * math.Sqrt(years)))
+		if !finite(miss) {
+			return 0, errDiverged
+		}
+		if moved != 0 {
+			slope = max((miss-lastMiss)/moved, 0.05)
+		}
+		moved, lastMiss = min(max(-miss/slope, -longestStep), longestStep), miss
+		// The last step is so short that it needs no check.
+		if start += moved; math.Abs(miss) < 10*tolerance {
+			break
+		}
+	}
+	return start, nil
+}

@@ -1,0 +1,89 @@
+package njsde
+
+import "github.com/eventvol/eventvol/internal/kernel32"
+
+// outputWeights is the size of a network's last layer: a weight for each feature, and the bias.
+const outputWeights = width + 1
+
+// tangents carries forward, along a tile's paths, the derivatives of their states in
+// every network's last layer and in the Start. Where backpropagation gives one loss's
+// gradient, this gives the gradient of every price at once, for those few parameters.
+type tangents struct {
+	of [states]kernel32.Matrix // a row for each parameter, the Start's last
+
+	transition [states]kernel32.Matrix // each state's derivatives in the price and variance a step earlier
+	scales     kernel32.Matrix         // the inputs' derivatives in those two
+	ones       kernel32.Matrix
+	earlier    kernel32.Matrix
+}
+
+func (m *Model) tangentRows() int { return m.networks()*outputWeights + 1 }
+
+func (m *Model) newTangents() *tangents {
+	matrix := func(rows int) kernel32.Matrix { return kernel32.NewMatrix(rows, tilePaths) }
+	g := &tangents{scales: matrix(stateInputs), ones: matrix(1), earlier: matrix(outputWeights)}
+	for s := range states {
+		g.of[s], g.transition[s] = matrix(m.tangentRows()), matrix(stateInputs)
+	}
+	fill(g.ones.Data, 1)
+	return g
+}
+
+func (g *tangents) reset() {
+	for _, derivatives := range g.of {
+		clear(derivatives.Data)
+	}
+	fill(g.of[stateVariance].Row(g.of[stateVariance].Rows-1), 1)
+}
+
+// advance takes the tangents over a step that is on the tile's tape.
+func (g *tangents) advance(t *tile, step int) {
+	t.evaluate(step)
+	t.dynamics.linearize(t, step)
+	g.findTransition(t, step)
+	for network, pass := range t.passes {
+		first := network * outputWeights
+		g.carry(first, first+outputWeights)
+		for s, derivatives := range g.of {
+			effect := t.effects[s].Row(network)
+			kernel32.AddScaledColumns(derivatives.Slice(first, first+width), pass.Features(), effect)
+			kernel32.AddScaledColumns(derivatives.Slice(first+width, first+outputWeights), g.ones, effect)
+		}
+	}
+	last := len(t.passes) * outputWeights
+	g.carry(last, last+1)
+}
+
+// findTransition leaves out the price's and the score's dependence on themselves, which is 1.
+func (g *tangents) findTransition(t *tile, step int) {
+	for s, transition := range g.transition {
+		clear(transition.Row(inputPrice))
+		copy(transition.Row(inputVariance), t.effects[s].Row(byVariance))
+	}
+	fill(g.scales.Row(inputPrice), t.paths.grid[step].priceScale)
+	fill(g.scales.Row(inputVariance), varianceInputScale)
+	for network, pass := range t.passes {
+		pass.Backward(nil, t.byInputs, g.ones, t.weights[network])
+		for input := range stateInputs {
+			slope := t.byInputs.Slice(input, input+1)
+			kernel32.ScaleColumns(slope, slope, g.scales.Row(input))
+		}
+		for s, transition := range g.transition {
+			kernel32.AddScaledColumns(transition, t.byInputs, t.effects[s].Row(network))
+		}
+	}
+}
+
+// carry applies the transition to a block of rows, small enough to stay in the cache.
+func (g *tangents) carry(from, to int) {
+	price, variance, score := g.of[statePrice].Slice(from, to), g.of[stateVariance].Slice(from, to), g.of[stateScore].Slice(from, to)
+	kernel32.AddScaledColumns(score, price, g.transition[stateScore].Row(inputPrice))
+	kernel32.AddScaledColumns(score, variance, g.transition[stateScore].Row(inputVariance))
+
+	fromPrice := g.earlier.Slice(0, to-from)
+	kernel32.ScaleColumns(fromPrice, price, g.transition[stateVariance].Row(inputPrice))
+	kernel32.AddScaledColumns(price, price, g.transition[statePrice].Row(inputPrice))
+	kernel32.AddScaledColumns(price, variance, g.transition[statePrice].Row(inputVariance))
+	kernel32.ScaleColumns(variance, variance, g.transition[stateVariance].Row(inputVariance))
+	kernel32.AddScaledColumns(variance, fromPrice, g.ones.Data)
+}

@@ -1,0 +1,187 @@
+package njsde
+
+import (
+	"github.com/eventvol/eventvol/internal/kernel32"
+	"github.com/eventvol/eventvol/internal/nn"
+)
+
+// tilePaths is how many paths are stepped together: few enough that a network's layers stay in the first cache.
+const tilePaths = 128
+
+// lane holds one number for each path of a tile.
+type lane = [tilePaths]float32
+
+func laneOf(m kernel32.Matrix, row int) *lane { return (*lane)(m.Data[row*tilePaths:]) }
+
+// What a step changes. The score is the log likelihood of the jump counts drawn so far: it
+// moves no price, but its derivative is how a change of intensity reweights the paths.
+const (
+	statePrice = iota
+	stateVariance
+	stateScore
+	states
+)
+
+// The rows of a step on the tape: the state at its start, then its noise.
+const (
+	rowPrice = iota
+	rowVariance
+	rowPriceShock
+	rowOwnShock // the part of the variance's shock that is independent of the price's
+	rowJumpSize
+	rowVarianceJump
+	rowCount // the number of jumps; in Published, the first of a Gumbel number for each possible count
+)
+
+// tape records a tile's paths. It holds no hidden layers: the way back computes them again.
+type tape struct {
+	kernel32.Matrix
+	rowsPerStep int
+}
+
+func newTape(form Form, steps int) tape {
+	rows := rowCount + 1
+	if form == Published {
+		rows += maxJumps
+	}
+	return tape{kernel32.NewMatrix((steps+1)*rows, tilePaths), rows}
+}
+
+func (t tape) lane(step, row int) *lane    { return laneOf(t.Matrix, step*t.rowsPerStep+row) }
+func (t tape) row(step, row int) []float32 { return t.lane(step, row)[:] }
+
+// dynamics is a form's equations, given the networks' outputs at a step.
+type dynamics interface {
+	// begin prepares the jumps of new paths.
+	begin(t *tile)
+	// advance writes the state after a step to the tape.
+	advance(t *tile, step int)
+	// linearize sets the tile's effects for a step that is on the tape.
+	linearize(t *tile, step int)
+}
+
+// byVariance is the row of an effect, after the networks' own, for the variance state's direct part.
+const byVariance = allNetworks
+
+const varianceInputScale = 0.7
+
+// tile is one thread's means to simulate paths and differentiate them.
+type tile struct {
+	model     *Model
+	paths     *bundle
+	tape      tape
+	key       key
+	firstPath int
+	counting  counting
+
+	dynamics dynamics
+	spans    []span
+	passes   []*nn.Pass
+	weights  [][]float32
+
+	inputs, outputs kernel32.Matrix
+	// effects[s] has a row for each network: the derivative of state s after a step in that network's output.
+	effects [states]kernel32.Matrix
+
+	adjoints, byOutputs, byInputs kernel32.Matrix
+}
+
+func (m *Model) newTile() *tile {
+	matrix := func(rows int) kernel32.Matrix { return kernel32.NewMatrix(rows, tilePaths) }
+	t := &tile{
+		dynamics: newMartingale(), spans: bisections(m.Steps),
+		passes: []*nn.Pass{m.net().NewPass(tilePaths)}, weights: make([][]float32, m.networks()),
+		inputs: matrix(m.net().Sizes[0]), outputs: matrix(allNetworks),
+		adjoints: matrix(states), byOutputs: matrix(byVariance + 1), byInputs: matrix(stateInputs),
+	}
+	if m.Form == Published {
+		t.dynamics = newPublished()
+	}
+	for len(t.passes) < m.networks() {
+		t.passes = append(t.passes, t.passes[0].Sibling())
+	}
+	for s := range t.effects {
+		t.effects[s] = matrix(byVariance + 1)
+	}
+	return t
+}
+
+// begin points the tile at a tape, and puts the paths' first state on it.
+func (t *tile) begin(m *Model, paths *bundle, tape tape) {
+	t.model, t.paths, t.tape = m, paths, tape
+	for network := range t.weights {
+		t.weights[network] = m.weights(m.Parameters, network)
+	}
+	fill(tape.row(0, rowPrice), 0)
+	fill(tape.row(0, rowVariance), float32(paths.Start))
+	fill(t.inputs.Row(inputRate), float32(paths.Rate))
+}
+
+// simulate draws the paths that start at firstPath in a key's replicate, and takes some steps along them.
+func (t *tile) simulate(k key, firstPath, steps int) {
+	t.key, t.firstPath = k, firstPath
+	t.drawBrownian(rowPriceShock, priceDimension)
+	t.drawBrownian(rowOwnShock, varianceDimension)
+	t.dynamics.begin(t)
+	for step := range steps {
+		t.evaluate(step)
+		t.dynamics.advance(t, step)
+	}
+}
+
+// evaluate runs the networks on the state at the start of a step.
+func (t *tile) evaluate(step int) {
+	s := &t.paths.grid[step]
+	price, variance := t.tape.lane(step, rowPrice), t.tape.lane(step, rowVariance)
+	priceIn, varianceIn, clockIn := laneOf(t.inputs, inputPrice), laneOf(t.inputs, inputVariance), laneOf(t.inputs, inputClock)
+	priceScale, clock := s.priceScale, s.clock
+	for i := range tilePaths {
+		priceIn[i], varianceIn[i], clockIn[i] = price[i]*priceScale, variance[i]*varianceInputScale, clock
+	}
+	if t.model.Form == Published {
+		fill(t.inputs.Row(inputStrike), float32(t.paths.strike-1)*priceScale)
+	}
+	for network, pass := range t.passes {
+		pass.Forward(t.outputs.Slice(network, network+1), t.inputs, t.weights[network])
+	}
+}
+
+// backpropagate walks the tape back from a grid point, and adds a loss's derivatives in the
+// weights to gradient. At each point, observe adds the loss's own derivatives in the price and
+// the score there. It returns the derivative in the paths' Start.
+func (t *tile) backpropagate(gradient []float32, last int, observe func(point int, byPrice, byScore *lane)) (byStart float32) {
+	clear(t.adjoints.Data)
+	byPrice, byState, byScore := laneOf(t.adjoints, statePrice), laneOf(t.adjoints, stateVariance), laneOf(t.adjoints, stateScore)
+	byPriceInput, byVarianceInput := laneOf(t.byInputs, inputPrice), laneOf(t.byInputs, inputVariance)
+	for step := last - 1; step >= 0; step-- {
+		observe(step+1, byPrice, byScore)
+		t.evaluate(step)
+		t.dynamics.linearize(t, step)
+		kernel32.ScaleColumns(t.byOutputs, t.effects[statePrice], byPrice[:])
+		kernel32.AddScaledColumns(t.byOutputs, t.effects[stateVariance], byState[:])
+		kernel32.AddScaledColumns(t.byOutputs, t.effects[stateScore], byScore[:])
+		*byState = *laneOf(t.byOutputs, byVariance)
+		priceScale := t.paths.grid[step].priceScale
+		for network := len(t.passes) - 1; network >= 0; network-- { // the last evaluated is still in the cache
+			byOutput := t.byOutputs.Slice(network, network+1)
+			t.passes[network].Backward(t.model.weights(gradient, network), t.byInputs, byOutput, t.weights[network])
+			for i := range tilePaths {
+				byPrice[i] += byPriceInput[i] * priceScale
+				byState[i] += byVarianceInput[i] * varianceInputScale
+			}
+		}
+	}
+	for _, derivative := range byState {
+		byStart += derivative
+	}
+	return byStart
+}
+
+func (t *tile) output(network int) *lane    { return laneOf(t.outputs, network) }
+func (t *tile) effect(state, row int) *lane { return laneOf(t.effects[state], row) }
+
+func fill(x []float32, value float32) {
+	for i := range x {
+		x[i] = value
+	}
+}
