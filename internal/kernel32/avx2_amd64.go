@@ -33,3 +33,21 @@ func scaleColumnsAVX2(out *float32, in *float32, factors *float32, rows int, col
 
 //go:noescape
 func addScaledColumnsAVX2(out *float32, in *float32, factors *float32, rows int, cols int)
+
+//go:noescape
+func geluArgumentAVX2(out *float32, x *float32, n int)
+
+//go:noescape
+func geluFinishAVX2(values *float32, slopes *float32, n int)
+
+//go:noescape
+func adamAVX2(weights *float32, gradient *float32, mean *float32, square *float32, rates *float32, n int)
+
+//go:noescape
+func blackDistancesAVX2(first *float32, second *float32, halfInverse *float32, exponent *float32, logStrike *float32, sign *float32, variance *float32, lognormal *float32, n int)
+
+//go:noescape
+func blackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
+
+//go:noescape
+func huberAVX2(values *float32, target *float32, inverseScale *float32, weight *float32, delta *float32, n int) float32

@@ -645,3 +645,366 @@ loop16:
 	JNZ         loop15
 	VZEROUPPER
 	RET
+
+// func geluArgumentAVX2(out *float32, x *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·geluArgumentAVX2(SB), NOSPLIT, $0-24
+	VBROADCASTSS constant22<>+0(SB), Y0
+	VBROADCASTSS constant23<>+0(SB), Y1
+	MOVQ         out+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         n+16(FP), DX
+	SHLQ         $0x02, DX
+	XORQ         BX, BX
+
+loop17:
+	VMOVUPS     (CX)(BX*1), Y2
+	VMULPS      Y2, Y2, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMULPS      Y3, Y2, Y2
+	VMOVUPS     Y2, (AX)(BX*1)
+	VMOVUPS     32(CX)(BX*1), Y2
+	VMULPS      Y2, Y2, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMULPS      Y3, Y2, Y2
+	VMOVUPS     Y2, 32(AX)(BX*1)
+	VMOVUPS     64(CX)(BX*1), Y2
+	VMULPS      Y2, Y2, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMULPS      Y3, Y2, Y2
+	VMOVUPS     Y2, 64(AX)(BX*1)
+	VMOVUPS     96(CX)(BX*1), Y2
+	VMULPS      Y2, Y2, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMULPS      Y3, Y2, Y2
+	VMOVUPS     Y2, 96(AX)(BX*1)
+	ADDQ        $0x00000080, BX
+	CMPQ        BX, DX
+	JB          loop17
+	VZEROUPPER
+	RET
+
+DATA constant22<>+0(SB)/4, $(0.7978846)
+GLOBL constant22<>(SB), RODATA|NOPTR, $4
+
+DATA constant23<>+0(SB)/4, $(0.035677407)
+GLOBL constant23<>(SB), RODATA|NOPTR, $4
+
+// func geluFinishAVX2(values *float32, slopes *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·geluFinishAVX2(SB), NOSPLIT, $0-24
+	MOVQ         values+0(FP), AX
+	MOVQ         slopes+8(FP), CX
+	VBROADCASTSS constant24<>+0(SB), Y0
+	VBROADCASTSS constant25<>+0(SB), Y1
+	VBROADCASTSS constant26<>+0(SB), Y2
+	MOVQ         n+16(FP), DX
+	SHLQ         $0x02, DX
+	XORQ         BX, BX
+
+loop18:
+	VMOVUPS      (AX)(BX*1), Y3
+	VMOVUPS      (CX)(BX*1), Y4
+	VFMADD213PS  Y0, Y0, Y4
+	VMULPS       Y3, Y4, Y5
+	VMULPS       Y3, Y3, Y3
+	VMOVUPS      Y5, (AX)(BX*1)
+	VFMADD213PS  Y1, Y2, Y3
+	VFNMADD231PS Y5, Y4, Y5
+	VFMADD213PS  Y4, Y5, Y3
+	VMOVUPS      Y3, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	CMPQ         BX, DX
+	JB           loop18
+	VZEROUPPER
+	RET
+
+DATA constant24<>+0(SB)/4, $(0.5)
+GLOBL constant24<>(SB), RODATA|NOPTR, $4
+
+DATA constant25<>+0(SB)/4, $(1.5957692)
+GLOBL constant25<>(SB), RODATA|NOPTR, $4
+
+DATA constant26<>+0(SB)/4, $(0.21406445)
+GLOBL constant26<>(SB), RODATA|NOPTR, $4
+
+// func adamAVX2(weights *float32, gradient *float32, mean *float32, square *float32, rates *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         weights+0(FP), AX
+	MOVQ         gradient+8(FP), CX
+	MOVQ         mean+16(FP), DX
+	MOVQ         square+24(FP), BX
+	MOVQ         rates+32(FP), SI
+	VBROADCASTSS (SI), Y0
+	VBROADCASTSS 4(SI), Y1
+	VBROADCASTSS 8(SI), Y2
+	VBROADCASTSS 12(SI), Y3
+	VBROADCASTSS 16(SI), Y4
+	MOVQ         n+40(FP), SI
+	SHLQ         $0x02, SI
+	XORQ         DI, DI
+
+loop19:
+	VMOVUPS      (CX)(DI*1), Y5
+	VMULPS       Y5, Y5, Y6
+	VMOVUPS      (DX)(DI*1), Y7
+	VSUBPS       Y7, Y5, Y5
+	VFMADD213PS  Y7, Y0, Y5
+	VMOVUPS      Y5, (DX)(DI*1)
+	VMOVUPS      (BX)(DI*1), Y7
+	VSUBPS       Y7, Y6, Y6
+	VFMADD213PS  Y7, Y1, Y6
+	VMOVUPS      Y6, (BX)(DI*1)
+	VMULPS       Y3, Y6, Y6
+	VSQRTPS      Y6, Y6
+	VADDPS       Y4, Y6, Y6
+	VDIVPS       Y6, Y5, Y5
+	VFNMADD213PS (AX)(DI*1), Y2, Y5
+	VMOVUPS      Y5, (AX)(DI*1)
+	ADDQ         $0x00000020, DI
+	CMPQ         DI, SI
+	JB           loop19
+	VZEROUPPER
+	RET
+
+// func blackDistancesAVX2(first *float32, second *float32, halfInverse *float32, exponent *float32, logStrike *float32, sign *float32, variance *float32, lognormal *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·blackDistancesAVX2(SB), NOSPLIT, $0-72
+	MOVQ         first+0(FP), AX
+	MOVQ         second+8(FP), CX
+	MOVQ         halfInverse+16(FP), DX
+	MOVQ         exponent+24(FP), BX
+	MOVQ         logStrike+32(FP), SI
+	MOVQ         sign+40(FP), DI
+	MOVQ         variance+48(FP), R8
+	MOVQ         lognormal+56(FP), R9
+	VBROADCASTSS 4(R9), Y0
+	VBROADCASTSS 8(R9), Y1
+	VBROADCASTSS constant27<>+0(SB), Y2
+	VBROADCASTSS constant28<>+0(SB), Y3
+	VBROADCASTSS constant29<>+0(SB), Y4
+	VADDPS       Y0, Y4, Y4
+	MOVQ         n+64(FP), R9
+	SHLQ         $0x02, R9
+	XORQ         R10, R10
+
+loop20:
+	VADDPS       (R8)(R10*1), Y1, Y5
+	VSQRTPS      Y5, Y5
+	VDIVPS       Y5, Y2, Y6
+	VMOVUPS      Y6, (DX)(R10*1)
+	VSUBPS       (SI)(R10*1), Y0, Y7
+	VADDPS       Y7, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       (DI)(R10*1), Y7, Y6
+	VMOVUPS      Y6, (AX)(R10*1)
+	VMULPS       (DI)(R10*1), Y5, Y5
+	VMOVUPS      Y5, (CX)(R10*1)
+	VMULPS       Y2, Y7, Y5
+	VFNMADD213PS Y4, Y5, Y7
+	VMAXPS       Y7, Y3, Y7
+	VMOVUPS      Y7, (BX)(R10*1)
+	ADDQ         $0x00000020, R10
+	CMPQ         R10, R9
+	JB           loop20
+	VZEROUPPER
+	RET
+
+DATA constant27<>+0(SB)/4, $(0.5)
+GLOBL constant27<>(SB), RODATA|NOPTR, $4
+
+DATA constant28<>+0(SB)/4, $(-40.0)
+GLOBL constant28<>(SB), RODATA|NOPTR, $4
+
+DATA constant29<>+0(SB)/4, $(-0.9189385)
+GLOBL constant29<>(SB), RODATA|NOPTR, $4
+
+// func blackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·blackTailsAVX2(SB), NOSPLIT, $0-96
+	MOVQ         lognormal+80(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS constant30<>+0(SB), Y1
+	MOVQ         price+0(FP), AX
+	MOVQ         byLogForward+8(FP), CX
+	MOVQ         byVariance+16(FP), DX
+	MOVQ         first+24(FP), BX
+	MOVQ         second+32(FP), SI
+	MOVQ         halfInverse+40(FP), DI
+	MOVQ         density+48(FP), R8
+	MOVQ         strike+56(FP), R9
+	MOVQ         sign+64(FP), R10
+	MOVQ         weight+72(FP), R11
+	VBROADCASTSS constant31<>+0(SB), Y2
+	VBROADCASTSS constant32<>+0(SB), Y3
+	VBROADCASTSS constant33<>+0(SB), Y4
+	VBROADCASTSS constant34<>+0(SB), Y5
+	VBROADCASTSS constant35<>+0(SB), Y6
+	VBROADCASTSS constant36<>+0(SB), Y7
+	VBROADCASTSS constant37<>+0(SB), Y8
+	VBROADCASTSS constant38<>+0(SB), Y9
+	MOVQ         n+88(FP), R12
+	SHLQ         $0x02, R12
+	XORQ         R13, R13
+
+loop21:
+	VMOVUPS     (R9)(R13*1), Y10
+	VANDNPS     (SI)(R13*1), Y1, Y11
+	VMOVAPS     Y5, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y11, Y12
+	VADDPS      Y9, Y11, Y13
+	VFMADD213PS Y8, Y11, Y13
+	VFMADD213PS Y7, Y11, Y13
+	VFMADD213PS Y6, Y11, Y13
+	VMULPS      (R8)(R13*1), Y12, Y12
+	VDIVPS      Y13, Y12, Y12
+	VSUBPS      Y12, Y10, Y13
+	VMOVUPS     (SI)(R13*1), Y10
+	VBLENDVPS   Y10, Y12, Y13, Y12
+	VANDNPS     (BX)(R13*1), Y1, Y10
+	VMOVAPS     Y5, Y11
+	VFMADD213PS Y4, Y10, Y11
+	VFMADD213PS Y3, Y10, Y11
+	VFMADD213PS Y2, Y10, Y11
+	VADDPS      Y9, Y10, Y13
+	VFMADD213PS Y8, Y10, Y13
+	VFMADD213PS Y7, Y10, Y13
+	VFMADD213PS Y6, Y10, Y13
+	VMULPS      (R8)(R13*1), Y11, Y11
+	VDIVPS      Y13, Y11, Y11
+	VSUBPS      Y11, Y0, Y13
+	VMOVUPS     (BX)(R13*1), Y10
+	VBLENDVPS   Y10, Y11, Y13, Y11
+	VSUBPS      Y12, Y11, Y12
+	VMOVUPS     (R11)(R13*1), Y10
+	VMULPS      (R10)(R13*1), Y10, Y13
+	VMOVUPS     (AX)(R13*1), Y14
+	VFMADD231PS Y13, Y12, Y14
+	VMOVUPS     Y14, (AX)(R13*1)
+	VMOVUPS     (CX)(R13*1), Y12
+	VFMADD231PS Y13, Y11, Y12
+	VMOVUPS     Y12, (CX)(R13*1)
+	VMULPS      (R8)(R13*1), Y10, Y10
+	VMOVUPS     (DI)(R13*1), Y11
+	VMOVUPS     (DX)(R13*1), Y12
+	VFMADD231PS Y10, Y11, Y12
+	VMOVUPS     Y12, (DX)(R13*1)
+	ADDQ        $0x00000020, R13
+	CMPQ        R13, R12
+	JB          loop21
+	VZEROUPPER
+	RET
+
+DATA constant30<>+0(SB)/4, $(-0.0)
+GLOBL constant30<>(SB), RODATA|NOPTR, $4
+
+DATA constant31<>+0(SB)/4, $(30.079542)
+GLOBL constant31<>(SB), RODATA|NOPTR, $4
+
+DATA constant32<>+0(SB)/4, $(21.596802)
+GLOBL constant32<>(SB), RODATA|NOPTR, $4
+
+DATA constant33<>+0(SB)/4, $(7.086031)
+GLOBL constant33<>(SB), RODATA|NOPTR, $4
+
+DATA constant34<>+0(SB)/4, $(0.9998604)
+GLOBL constant34<>(SB), RODATA|NOPTR, $4
+
+DATA constant35<>+0(SB)/4, $(24.000002)
+GLOBL constant35<>(SB), RODATA|NOPTR, $4
+
+DATA constant36<>+0(SB)/4, $(36.380707)
+GLOBL constant36<>(SB), RODATA|NOPTR, $4
+
+DATA constant37<>+0(SB)/4, $(22.684145)
+GLOBL constant37<>(SB), RODATA|NOPTR, $4
+
+DATA constant38<>+0(SB)/4, $(7.0806065)
+GLOBL constant38<>(SB), RODATA|NOPTR, $4
+
+// func huberAVX2(values *float32, target *float32, inverseScale *float32, weight *float32, delta *float32, n int) float32
+// Requires: AVX, FMA3, SSE
+TEXT ·huberAVX2(SB), NOSPLIT, $0-52
+	MOVQ         values+0(FP), AX
+	MOVQ         target+8(FP), CX
+	MOVQ         inverseScale+16(FP), DX
+	MOVQ         weight+24(FP), BX
+	MOVQ         delta+32(FP), SI
+	VBROADCASTSS (SI), Y0
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS constant39<>+0(SB), Y2
+	VSUBPS       Y0, Y1, Y1
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	MOVQ         n+40(FP), SI
+	SHLQ         $0x02, SI
+	XORQ         DI, DI
+
+loop22:
+	VMOVUPS      (AX)(DI*1), Y7
+	VSUBPS       (CX)(DI*1), Y7, Y7
+	VMULPS       (DX)(DI*1), Y7, Y7
+	VMOVAPS      Y7, Y8
+	VMINPS       Y8, Y0, Y8
+	VMAXPS       Y8, Y1, Y8
+	VFNMADD231PS Y2, Y8, Y7
+	VMULPS       (BX)(DI*1), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y3
+	VMULPS       (DX)(DI*1), Y8, Y7
+	VMOVUPS      Y7, (AX)(DI*1)
+	VMOVUPS      32(AX)(DI*1), Y7
+	VSUBPS       32(CX)(DI*1), Y7, Y7
+	VMULPS       32(DX)(DI*1), Y7, Y7
+	VMOVAPS      Y7, Y8
+	VMINPS       Y8, Y0, Y8
+	VMAXPS       Y8, Y1, Y8
+	VFNMADD231PS Y2, Y8, Y7
+	VMULPS       32(BX)(DI*1), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VMULPS       32(DX)(DI*1), Y8, Y7
+	VMOVUPS      Y7, 32(AX)(DI*1)
+	VMOVUPS      64(AX)(DI*1), Y7
+	VSUBPS       64(CX)(DI*1), Y7, Y7
+	VMULPS       64(DX)(DI*1), Y7, Y7
+	VMOVAPS      Y7, Y8
+	VMINPS       Y8, Y0, Y8
+	VMAXPS       Y8, Y1, Y8
+	VFNMADD231PS Y2, Y8, Y7
+	VMULPS       64(BX)(DI*1), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VMULPS       64(DX)(DI*1), Y8, Y7
+	VMOVUPS      Y7, 64(AX)(DI*1)
+	VMOVUPS      96(AX)(DI*1), Y7
+	VSUBPS       96(CX)(DI*1), Y7, Y7
+	VMULPS       96(DX)(DI*1), Y7, Y7
+	VMOVAPS      Y7, Y8
+	VMINPS       Y8, Y0, Y8
+	VMAXPS       Y8, Y1, Y8
+	VFNMADD231PS Y2, Y8, Y7
+	VMULPS       96(BX)(DI*1), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VMULPS       96(DX)(DI*1), Y8, Y7
+	VMOVUPS      Y7, 96(AX)(DI*1)
+	ADDQ         $0x00000080, DI
+	CMPQ         DI, SI
+	JB           loop22
+	VHADDPS      Y4, Y3, Y3
+	VHADDPS      Y6, Y5, Y5
+	VHADDPS      Y5, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X3, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	MOVSS        X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA constant39<>+0(SB)/4, $(0.5)
+GLOBL constant39<>(SB), RODATA|NOPTR, $4

@@ -44,6 +44,10 @@ type kernels struct {
 	tanh             func(out, x []float32)
 	tanhBackward     func(gradient, y []float32)
 	exp              func(out, x []float32)
+	gelu             func(values, slopes []float32)
+	adam             func(weights, gradient, mean, square []float32, rates AdamRates)
+	addBlack         func(out [3][]float32, options *Options, by Lognormal, scratch Matrix)
+	huber            func(values []float32, targets *Targets, delta float32) float32
 }
 
 var active = fastest()

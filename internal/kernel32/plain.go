@@ -10,6 +10,10 @@ var plain = kernels{
 	tanh:             tanhGo,
 	tanhBackward:     tanhBackwardGo,
 	exp:              expGo,
+	gelu:             geluGo,
+	adam:             adamGo,
+	addBlack:         addBlackGo,
+	huber:            huberGo,
 }
 
 func affineGo(out, in Matrix, weights Weights, bias []float32) {

@@ -20,6 +20,10 @@ func fastest() kernels {
 		tanh:         func(out, x []float32) { tanhAVX2(start(out, len(x)), start(x, len(x)), len(x)) },
 		tanhBackward: func(gradient, y []float32) { tanhBackwardAVX2(start(gradient, len(y)), start(y, len(y)), len(y)) },
 		exp:          func(out, x []float32) { expAVX2(start(out, len(x)), start(x, len(x)), len(x)) },
+		gelu:         geluVector,
+		adam:         adamVector,
+		addBlack:     addBlackVector,
+		huber:        huberVector,
 	}
 }
 

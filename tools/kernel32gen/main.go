@@ -28,6 +28,12 @@ func main() {
 	exp()
 	columnProduct("scaleColumnsAVX2", false)
 	columnProduct("addScaledColumnsAVX2", true)
+	geluArgument()
+	geluFinish()
+	adam()
+	blackDistances()
+	blackTails()
+	huber()
 	build.Generate()
 }
 
