@@ -81,6 +81,9 @@ func (b *Book) Loss() lsq.Huber {
 	return lsq.Huber{Target: b.Mid, InverseScale: b.InverseScale, Weight: b.Weight, Delta: huberDelta}
 }
 
+// LossUnder returns that loss when a jump with E[exp J] = 1 is added to every return.
+func (b *Book) LossUnder(jump mixture.Law) float64 { return newPricer(b, len(jump)).lossUnder(jump) }
+
 // value prices the book with one normal added to every return.
 func (b *Book) value(out black.Values, logForward, variance float64) {
 	for i := range b.Sections {

@@ -1,0 +1,109 @@
+// Package mdn predicts an event's jump from other events, by the mixture density
+// network of models/mdn, and prices it on a base of the non-spanning protocol.
+package mdn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/protocol"
+	"github.com/eventvol/eventvol/internal/fault"
+)
+
+// TrainedOnTarget is the reason of the note on a fit whose network has learnt from its target.
+const TrainedOnTarget = "TRAINED_ON_TARGET"
+
+const maxScale = 5
+
+// The two models. Each uses the network in Options.Trained, or else the built-in one.
+var (
+	Model = calib.Model{
+		Name: "mdn", About: "a jump predicted by a network from other events, without this one's spanning quotes",
+		UsesBase: true, Fit: fitPredicted, Restore: calib.RestoreAs[protocol.Fit],
+	}
+	Calibrated = calib.Model{
+		Name: "mdn-calibrated", About: "the network's jump, with one scale fitted to this event's spanning quotes",
+		UsesBase: true, Fit: fitCalibrated, Restore: calib.RestoreAs[protocol.Fit],
+	}
+)
+
+func fitPredicted(ctx context.Context, task calib.Task) (calib.Fit, error) {
+	_, fit, err := predict(ctx, task.Sample)
+	if err != nil {
+		return nil, err
+	}
+	return fit, nil
+}
+
+func fitCalibrated(ctx context.Context, task calib.Task) (calib.Fit, error) {
+	stage, predicted, err := predict(ctx, task.Sample)
+	if err != nil {
+		return nil, err
+	}
+	fit, err := stage.Rescale(ctx, predicted.Jump.Law, maxScale)
+	if err != nil {
+		return nil, err
+	}
+	fit.Parameters, fit.Notes = append(predicted.Parameters, fit.Parameters...), predicted.Notes
+	return fit, nil
+}
+
+func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *protocol.Fit, error) {
+	stage, err := protocol.NewStage(ctx, sample)
+	if err != nil {
+		return nil, nil, err
+	}
+	trained, err := trainedFor(sample.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	inputs := features(sample, stage.NonSpanning)
+	fit := stage.WithJump(trained.Ensemble.Jump(inputs))
+	fit.Loss, fit.Notes = stage.Book.LossUnder(fit.Jump.Law), trained.notes(sample, len(inputs) == len(featureNames))
+	fit.Jump.Expiries = nil // none identifies a prediction
+	for i, value := range inputs {
+		fit.Parameters = append(fit.Parameters, calib.Parameter{Name: "feature_" + featureNames[i], Value: value})
+	}
+	return stage, fit, nil
+}
+
+func trainedFor(options calib.Options) (*Trained, error) {
+	base := protocol.BaseName(options)
+	if len(options.Trained) == 0 {
+		return builtIn[base]()
+	}
+	trained, err := Decode(options.Trained)
+	if err == nil && trained.Base != base {
+		return nil, fault.New(fault.Precondition, "TRAINED_ON_ANOTHER_BASE", "the network learnt its jumps on the %s base, and they do not fit %s", trained.Base, base).
+			In("options.base").Fix("use the %s base, or train a network on %s", trained.Base, base)
+	}
+	return trained, err
+}
+
+// notes says where a sample lies outside what the network can be trusted, or tested, on.
+func (t *Trained) notes(sample *calib.Sample, hasHistory bool) (notes []calib.Note) {
+	note := func(reason, format string, args ...any) {
+		notes = append(notes, calib.Note{Reason: reason, Text: fmt.Sprintf(format, args...)})
+	}
+	var sawTarget, sawKind bool
+	for _, event := range t.Events {
+		sawTarget = sawTarget || event.Date() == sample.Target.Date()
+		sawKind = sawKind || strings.EqualFold(event.Kind, sample.Target.Kind)
+	}
+	if sawTarget {
+		note(TrainedOnTarget, "The network was trained on this event, so its errors here are in-sample.")
+	}
+	if !sawKind {
+		note("UNSEEN_EVENT_KIND", "The network was trained on no %s event.", sample.Target.Kind)
+	}
+	if !slices.Contains(t.Underlyings, sample.Underlying) {
+		note("UNSEEN_UNDERLYING", "The network was trained on %s, not %s.", strings.Join(t.Underlyings, " and "), sample.Underlying)
+	}
+	if usesHistory := t.Ensemble.InverseSDs[len(featureNames)-1] != 0; usesHistory && !hasHistory {
+		note("NO_RECENT_CLOSES", "Without the %d index closes before the snapshot, the network takes the past month as typical.", month+1)
+	}
+	return notes
+}

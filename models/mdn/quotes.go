@@ -1,0 +1,87 @@
+package mdn
+
+import (
+	"math"
+
+	"github.com/eventvol/eventvol/internal/kernel32"
+	"github.com/eventvol/eventvol/models/mixture"
+)
+
+// Quotes are the options that span one event, in the form that training prices.
+// It prices them in float32, whose rounding is far below any spread.
+type Quotes struct {
+	huberDelta float32
+	targets    kernel32.Targets
+	layers     []kernel32.Options // one for each normal of the no-event return
+}
+
+// Quote is one option. Its price is per unit of the discounted forward, and its
+// loss is Weight times Huber's function of (price - Mid)·InverseScale.
+type Quote struct {
+	LogStrike, Sign           float64
+	Mid, InverseScale, Weight float64
+	NoEvent                   mixture.Law // its return without the jump
+}
+
+// NewQuotes packs some quotes for training.
+func NewQuotes(quotes []Quote, huberDelta float64) *Quotes {
+	q := &Quotes{huberDelta: float32(huberDelta), targets: kernel32.NewTargets(len(quotes))}
+	for i, quote := range quotes {
+		q.targets.Value[i], q.targets.InverseScale[i], q.targets.Weight[i] = float32(quote.Mid), float32(quote.InverseScale), float32(quote.Weight)
+		for m, c := range quote.NoEvent {
+			if m == len(q.layers) {
+				q.layers = append(q.layers, kernel32.NewOptions(len(quotes)))
+			}
+			// An option on a shifted forward is a multiple of one with a shifted strike.
+			layer, logStrike := q.layers[m], quote.LogStrike-c.LogForward()
+			layer.LogStrike[i], layer.Strike[i], layer.Sign[i] = float32(logStrike), float32(math.Exp(logStrike)), float32(quote.Sign)
+			layer.Variance[i], layer.Weight[i] = float32(c.SD*c.SD), float32(c.Weight*math.Exp(c.LogForward()))
+		}
+	}
+	return q
+}
+
+// Under each of a jump's normals, the options have a row of prices, one of their
+// derivatives in its log forward, and one of those in its variance.
+const priceRows, forwardRows, varianceRows, valueRows = 0, components, 2 * components, 3 * components
+
+// sensitivities are the inner products of those rows with the loss's derivatives in the prices.
+type sensitivities [valueRows]float32
+
+// pricer holds the buffers in which one goroutine prices quotes.
+type pricer struct {
+	buffer  []float32
+	weights [components]float32
+	values  kernel32.Matrix
+	slopes  kernel32.Matrix
+	by      sensitivities
+}
+
+// loss returns the quotes' loss under a jump.
+func (p *pricer) loss(q *Quotes, j *jump) float64 {
+	const rows = valueRows + 1 + kernel32.BlackScratchRows
+	n := len(q.targets.Value)
+	if len(p.buffer) < rows*n {
+		p.buffer = make([]float32, rows*n)
+	}
+	all := kernel32.Matrix{Rows: rows, Cols: n, Data: p.buffer[:rows*n]}
+	p.values, p.slopes = all.Slice(0, valueRows), all.Slice(valueRows, valueRows+1)
+	clear(p.values.Data)
+	for m, c := range j {
+		p.weights[m] = float32(c.weight)
+		out := [3][]float32{all.Row(priceRows + m), all.Row(forwardRows + m), all.Row(varianceRows + m)}
+		normal := kernel32.Lognormal{Forward: float32(c.forward), LogForward: float32(c.logForward), Variance: float32(c.sd * c.sd)}
+		for i := range q.layers {
+			kernel32.AddBlack(out, &q.layers[i], normal, all.Slice(valueRows+1, rows))
+		}
+	}
+	kernel32.Affine(p.slopes, all.Slice(priceRows, priceRows+components), kernel32.Weights{Data: p.weights[:], ByInput: 1}, nil)
+	return float64(kernel32.Huber(p.slopes.Data, &q.targets, q.huberDelta))
+}
+
+// sensitivities returns those of the latest loss.
+func (p *pricer) sensitivities() *sensitivities {
+	p.by = sensitivities{}
+	kernel32.AddDots(p.by[:], p.slopes, p.values)
+	return &p.by
+}
