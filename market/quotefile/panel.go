@@ -38,10 +38,10 @@ func panel(options Options, files []File, rowsInMemory int) iter.Seq2[Snapshot, 
 		}
 		for _, key := range slices.Sorted(maps.Keys(s.groups)) {
 			snapshot, err := s.take(key)
-			if !yield(Snapshot{snapshot, n}, err) || err != nil {
+			snapshot.Notes, n = n, nil
+			if !yield(snapshot, err) || err != nil {
 				return
 			}
-			n = nil
 		}
 	}
 }
@@ -56,11 +56,11 @@ type sorter struct {
 
 // group is a snapshot whose earlier quotes may be on disk.
 type group struct {
-	market.Snapshot
+	Snapshot
 	spilled []*io.SectionReader
 }
 
-func (s *sorter) destination(t time.Time) (*market.Snapshot, error) {
+func (s *sorter) destination(t time.Time) (*Snapshot, error) {
 	if s.rows++; s.rows > s.rowsInMemory {
 		if err := s.spill(); err != nil {
 			return nil, spillFailure(err)
@@ -68,7 +68,8 @@ func (s *sorter) destination(t time.Time) (*market.Snapshot, error) {
 	}
 	g := s.groups[t.UnixNano()]
 	if g == nil {
-		g = &group{Snapshot: market.Snapshot{Time: t}}
+		g = new(group)
+		g.Time = t
 		s.groups[t.UnixNano()] = g
 	}
 	return &g.Snapshot, nil
@@ -101,13 +102,13 @@ func (s *sorter) spill() (err error) {
 }
 
 // take returns a whole snapshot and forgets it.
-func (s *sorter) take(key int64) (market.Snapshot, error) {
+func (s *sorter) take(key int64) (Snapshot, error) {
 	g := s.groups[key]
 	delete(s.groups, key)
 	parts := make([][]market.Quote, len(g.spilled))
 	for i, section := range g.spilled {
 		if err := gob.NewDecoder(bufio.NewReader(section)).Decode(&parts[i]); err != nil {
-			return market.Snapshot{}, spillFailure(err)
+			return Snapshot{}, spillFailure(err)
 		}
 	}
 	g.Quotes = slices.Concat(append(parts, g.Quotes)...)

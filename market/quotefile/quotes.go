@@ -17,7 +17,7 @@ var quoteSchema = schema{
 }
 
 // destination returns the snapshot that takes the quotes of an instant, or nil if they are not wanted.
-type destination func(time.Time) (*market.Snapshot, error)
+type destination func(time.Time) (*Snapshot, error)
 
 // quoteReader reads one file's rows into snapshots.
 type quoteReader struct {
@@ -73,6 +73,9 @@ func (r *quoteReader) readRow() error {
 		snapshot.Quotes = slices.Grow(snapshot.Quotes, len(snapshot.Quotes)) // append would copy a chain five times over
 	}
 	snapshot.Quotes = append(snapshot.Quotes, r.quotes...)
+	if snapshot.File == "" {
+		snapshot.File = r.name
+	}
 	if snapshot.Spot == 0 {
 		snapshot.Spot = r.spot(first)
 	}

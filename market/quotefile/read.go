@@ -1,6 +1,8 @@
 package quotefile
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/eventvol/eventvol/internal/fault"
@@ -10,6 +12,7 @@ import (
 // Snapshot is a snapshot with what was assumed in reading it.
 type Snapshot struct {
 	market.Snapshot
+	File  string // the name of the first that holds it
 	Notes []Note
 }
 
@@ -43,7 +46,18 @@ func Read(options Options, files ...File) (Snapshot, error) {
 	case !p.last.Equal(p.first) && !p.picked.Time.Equal(options.At), !options.At.IsZero() && !p.picked.Time.Equal(options.At):
 		n.add("SNAPSHOT_PICKED", "--at picks the snapshot of %s", clockText(p.picked.Time))
 	}
-	return Snapshot{p.picked, n}, nil
+	p.picked.Notes = n
+	return p.picked, nil
+}
+
+// WhyNotQuotes tells by its header that a file is something other than quotes. It returns ""
+// for quotes, and for a file that cannot be opened, which may have been quotes.
+func WhyNotQuotes(file File) string {
+	err := file.read(quoteSchema, Options{}, new(notes), func(*table) error { return nil })
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && slices.Contains([]string{"MISSING_COLUMN", "UNKNOWN_FORMAT", "EMPTY_FILE"}, refusal.Reason) {
+		return refusal.Cause
+	}
+	return ""
 }
 
 func nothingKept(options Options) error {
@@ -57,12 +71,12 @@ func nothingKept(options Options) error {
 type picker struct {
 	options     Options
 	day         market.Date
-	picked      market.Snapshot
+	picked      Snapshot
 	passed      time.Time // the last instant found unwanted
 	first, last time.Time // of all instants
 }
 
-func (p *picker) destination(t time.Time) (*market.Snapshot, error) {
+func (p *picker) destination(t time.Time) (*Snapshot, error) {
 	if t.Equal(p.picked.Time) {
 		if err := p.checkSize(); err != nil {
 			return nil, err
@@ -86,7 +100,7 @@ func (p *picker) destination(t time.Time) (*market.Snapshot, error) {
 		p.passed = t
 		return nil, nil
 	}
-	p.picked = market.Snapshot{Time: t, Quotes: p.picked.Quotes[:0]}
+	p.picked = Snapshot{Snapshot: market.Snapshot{Time: t, Quotes: p.picked.Quotes[:0]}}
 	return &p.picked, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/eventvol/eventvol/market"
 )
@@ -21,22 +22,33 @@ type CSVWriter struct {
 func NewCSVWriter(w io.Writer) *CSVWriter { return &CSVWriter{csv: csv.NewWriter(w)} }
 
 var (
-	// A spreadsheet set to semicolons or tabs starts a new cell after each of them.
-	formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[-=+@])`)
+	// A spreadsheet set to semicolons starts a new cell after each.
+	formulaStart = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@＝＋－＠])`)
 	plainNumber  = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 )
 
 // Row writes one row. Text that a spreadsheet would run gets an apostrophe
-// before it; numbers, negative ones too, stay numbers. Flush reports any failure.
+// before it, and control characters become spaces; numbers, negative ones too, stay numbers.
+// Flush reports any failure.
 func (w *CSVWriter) Row(cells ...string) {
 	w.row = w.row[:0]
 	for _, cell := range cells {
-		if strings.ContainsAny(cell, "-=+@") && !plainNumber.MatchString(cell) {
-			cell = formulaStart.ReplaceAllString(cell, "$1'$2")
-		}
-		w.row = append(w.row, cell)
+		w.row = append(w.row, inert(cell))
 	}
 	_ = w.csv.Write(w.row) // the error sticks, and Flush returns it
+}
+
+func inert(cell string) string {
+	unusual := func(r rune) bool { return r < ' ' || r > '~' || r == ';' }
+	if cell == "" || cell[0] >= '0' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsFunc(cell, unusual) || plainNumber.MatchString(cell) {
+		return cell
+	}
+	return formulaStart.ReplaceAllString(strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, cell), "$1'$2")
 }
 
 // Flush writes what is buffered and returns the first error met.

@@ -1,0 +1,92 @@
+// Command eventvol measures and prices scheduled event risk in index options.
+//
+// It is the service (eventvol serve) and its command line. Every command that
+// computes is a client of the API: of a server in its own process, unless
+// --server names another.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands is the whole command line.
+type commands struct {
+	Demo      demoCommand      `cmd:"" group:"Fit and price" help:"Recover a known event jump from a simulated chain."`
+	Calibrate calibrateCommand `cmd:"" group:"Fit and price" help:"Measure the event jumps in a snapshot of quotes, and score each model."`
+	Price     priceCommand     `cmd:"" group:"Fit and price" help:"Price contracts with and without events, as CSV."`
+	Convert   convertCommand   `cmd:"" group:"Fit and price" help:"Rewrite a vendor's quote files in eventvol's own layout."`
+
+	Study   studyCommand   `cmd:"" group:"Research" help:"Score the models over a folder of snapshots and their events."`
+	Compare compareCommand `cmd:"" group:"Research" help:"Compare the neural models with the classic ones, in and out of sample."`
+	Train   trainCommand   `cmd:"" group:"Research" help:"Train a model and store it."`
+	Models  modelsCommand  `cmd:"" group:"Research" help:"List the models, and any that have been trained."`
+
+	Calibrations calibrationsCommand `cmd:"" group:"The record" help:"List, show and replay stored calibrations."`
+	Events       eventsCommand       `cmd:"" group:"The record" help:"List and edit the event calendar."`
+	Jobs         jobsCommand         `cmd:"" group:"The record" help:"List, follow and cancel studies and trainings."`
+
+	Serve   serveCommand   `cmd:"" group:"Operate" help:"Run the gRPC and HTTP service."`
+	Worker  workerCommand  `cmd:"" group:"Operate" help:"Run the jobs of a shared PostgreSQL database on this machine too."`
+	Backup  backupCommand  `cmd:"" group:"Operate" help:"Copy an SQLite record, even while it is being served."`
+	Health  healthCommand  `cmd:"" group:"Operate" help:"Exit with 0 if the server on this host is ready."`
+	Version versionCommand `cmd:"" group:"Operate" help:"Print the build and its vector kernels."`
+}
+
+// Exit statuses.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+}
+
+func newParser(out io.Writer, options ...kong.Option) *kong.Kong {
+	return kong.Must(new(commands), append(options,
+		kong.Name("eventvol"),
+		kong.Description("Measures and prices scheduled event risk (FOMC, CPI, payrolls) in index options. Start with `eventvol demo`."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.WithHyphenPrefixedParameters(true), // --rate -0.005
+		kong.Writers(out, out),
+		serveDefaults(),
+	)...)
+}
+
+// run runs one command and returns its exit status.
+func run(ctx context.Context, args []string, c *console) int {
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(1, len(args)):], "--help")
+	} else if args[0] == "--version" {
+		args = []string{"version"}
+	}
+	helped := false
+	parser := newParser(c.out, kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c), kong.Exit(func(int) { helped = true }))
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		c.fail(fmt.Sprintf("%s; see `%s --help`", explain(err), commandPath(err)))
+		return exitUsage
+	}
+	if err := command.Run(); err != nil {
+		c.fail(explain(err))
+		return exitFailure
+	}
+	return 0
+}
+
+// commandPath names as much of a command as was understood before a usage error.
+func commandPath(err error) string {
+	if misuse, ok := errors.AsType[*kong.ParseError](err); ok && misuse.Context != nil && misuse.Context.Selected() != nil {
+		return misuse.Context.Selected().FullPath()
+	}
+	return "eventvol"
+}
