@@ -30,8 +30,8 @@ type Change struct {
 // History is every change to the built-in calendars, oldest first.
 type History []Change
 
-// Calendars returns the built-in calendars as the changes leave them.
-func (h History) Calendars() (market.Calendar, market.Exchange) {
+// calendars returns the built-in calendars as the changes leave them.
+func (h History) calendars() (market.Calendar, market.Exchange) {
 	calendar, exchange := market.BuiltInCalendar(), market.Exchange{}
 	for _, change := range h {
 		if change.Cancel.Kind != "" {
@@ -54,7 +54,7 @@ func (h History) Calendars() (market.Calendar, market.Exchange) {
 
 // admit checks that a change undoes only what is there, and notes the time that a cancelled event had.
 func (h History) admit(change *Change) error {
-	calendar, exchange := h.Calendars()
+	calendar, exchange := h.calendars()
 	if change.Cancel.Kind != "" {
 		i := slices.IndexFunc(calendar.Events, change.Cancel.Is)
 		if i < 0 {
@@ -80,11 +80,34 @@ func (s *Store) CalendarHistory(ctx context.Context) (History, error) {
 	return readHistory(ctx, s.reader)
 }
 
-// Calendar returns the calendars that a calibration made now should use.
+// calendars are the outcome of a history, kept so that each calibration need not work through it.
+type calendars struct {
+	version  calendarVersion
+	events   market.Calendar
+	exchange market.Exchange
+}
+
+// calendarVersion names a history by its last change. After a restore, a revision alone may name two.
+type calendarVersion struct{ revision, createTime int64 }
+
+// Calendar returns the calendars that a calibration made now should use. The caller must not change them.
 func (s *Store) Calendar(ctx context.Context) (market.Calendar, market.Exchange, error) {
-	history, err := s.CalendarHistory(ctx)
-	calendar, exchange := history.Calendars()
-	return calendar, exchange, err
+	latest, err := one(ctx, s.reader, nil, func(v *calendarVersion) []any { return []any{&v.revision, &v.createTime} },
+		`SELECT revision, create_time FROM calendar_change ORDER BY revision DESC LIMIT 1`)
+	if err != nil {
+		return market.Calendar{}, market.Exchange{}, err
+	}
+	known := s.calendars.Load()
+	if known == nil || known.version != latest {
+		history, err := s.CalendarHistory(ctx)
+		if err != nil {
+			return market.Calendar{}, market.Exchange{}, err
+		}
+		known = &calendars{version: latest}
+		known.events, known.exchange = history.calendars()
+		s.calendars.Store(known)
+	}
+	return known.events, known.exchange, nil
 }
 
 // ChangeCalendar adds a change to the history and returns it as stored. A retry returns the first one's.

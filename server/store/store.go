@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -40,6 +41,7 @@ type Store struct {
 	queue          riverdriver.Driver[*sql.Tx]
 	inMemory       bool
 	closers        []io.Closer
+	calendars      atomic.Pointer[calendars]
 }
 
 // Open opens a store, creating it or bringing its schema up to date.
@@ -148,7 +150,7 @@ func all[T any](ctx context.Context, db session, columns func(*T) []any, query s
 	return values, explain(ctx, rows.Err())
 }
 
-// one returns a query's first row, or the error missing.
+// one returns a query's first row, or else the zero T and the error missing, which may be nil.
 func one[T any](ctx context.Context, db session, missing error, columns func(*T) []any, query string, args ...any) (T, error) {
 	values, err := all(ctx, db, columns, query, args...)
 	if err == nil && len(values) > 0 {
