@@ -9,6 +9,8 @@ import (
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/classic"
 	"github.com/eventvol/eventvol/calib/marketfit"
+	"github.com/eventvol/eventvol/calib/mdn"
+	"github.com/eventvol/eventvol/calib/neural"
 	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
 )
@@ -18,10 +20,15 @@ var models = []calib.Model{
 	protocol.NoEvent,
 	protocol.Gaussian,
 	protocol.Mixture,
+	mdn.Model,
+	mdn.Calibrated,
 	protocol.Contaminated,
 	classic.BlackScholes,
 	classic.Heston,
 	classic.SVCJ,
+	neural.NJSDE,
+	neural.NSDE,
+	neural.Paper,
 }
 
 // All returns every model, in the order in which results are shown.
