@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"github.com/eventvol/eventvol/internal/codec"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 )
 
@@ -72,7 +73,7 @@ func Dial(address string, options ...Option) (*Client, error) {
 		grpc.WithTransportCredentials(transport),
 		grpc.WithInitialWindowSize(flowWindow),
 		grpc.WithInitialConnWindowSize(flowWindow),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.ForceCodecV2(codec.Codec{})),
 	}, s.extra...)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", address, err)

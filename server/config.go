@@ -62,6 +62,13 @@ type Limits struct {
 	MessageBytes, Quotes, Contracts, Streams, Panel, Paths, Epochs int
 }
 
+// maxParts bounds the messages within a request, at more than any request of real rows can hold.
+// Rows left empty take two bytes to send and a hundred to hold, so the limit on bytes is not enough.
+func (l Limits) maxParts() int {
+	const leastRowBytes = 25
+	return l.MessageBytes / leastRowBytes
+}
+
 func (c Config) withDefaults() (Config, error) {
 	c.GRPCAddr = cmp.Or(c.GRPCAddr, DefaultGRPCAddr)
 	c.HTTPAddr = cmp.Or(c.HTTPAddr, DefaultHTTPAddr)

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/eventvol/eventvol/internal/codec"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server/auth"
 )
@@ -24,6 +25,7 @@ func (s *Server) newGRPC(guard *auth.Guard) *grpc.Server {
 	limits := s.service.config.Limits
 	options := append(s.calls.chain(guard),
 		grpc.MaxRecvMsgSize(limits.MessageBytes),
+		grpc.ForceServerCodecV2(codec.Codec{MaxParts: limits.maxParts()}),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.InitialWindowSize(flowWindow),
 		grpc.InitialConnWindowSize(flowWindow),

@@ -743,14 +743,14 @@ var File_eventvol_v1_pricing_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_pricing_proto_rawDesc = "" +
 	"\n" +
-	"\x19eventvol/v1/pricing.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/common.proto\x1a\x16eventvol/v1/jump.proto\x1a\x18eventvol/v1/market.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x80\x03\n" +
+	"\x19eventvol/v1/pricing.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/common.proto\x1a\x16eventvol/v1/jump.proto\x1a\x18eventvol/v1/market.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x03\n" +
 	"\x13PriceOptionsRequest\x121\n" +
 	"\x0ecalibration_id\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01H\x00R\rcalibrationId\x12)\n" +
 	"\n" +
 	"underlying\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18 H\x00R\n" +
 	"underlying\x12\x1d\n" +
-	"\x05model\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\x05model\x123\n" +
-	"\tcontracts\x18\x04 \x03(\v2\x15.eventvol.v1.ContractR\tcontracts\x121\n" +
+	"\x05model\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\x05model\x12;\n" +
+	"\tcontracts\x18\x04 \x03(\v2\x15.eventvol.v1.ContractB\x06\xbaH\x03\xd8\x01\x03R\tcontracts\x121\n" +
 	"\bscenario\x18\x05 \x01(\v2\x15.eventvol.v1.ScenarioR\bscenario\x12%\n" +
 	"\x0einclude_greeks\x18\x06 \x01(\bR\rincludeGreeks\x122\n" +
 	"\amax_age\x18\a \x01(\v2\x19.google.protobuf.DurationR\x06maxAge\x12\x1f\n" +

@@ -1,0 +1,90 @@
+package client_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/eventvol/eventvol/client"
+	"github.com/eventvol/eventvol/internal/simulate"
+	"github.com/eventvol/eventvol/market"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server"
+)
+
+// start stands in for client.Dial and a feed. The chain is simulated, with a jump of 0.9% at CPI.
+func start(ctx context.Context) (c *client.Client, snapshot market.Snapshot, stop func() error) {
+	s, err := server.New(ctx, server.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return s.Client(), simulate.New(simulate.Config{}).Snapshot, s.Close
+}
+
+// Calibrate a snapshot, and price a contract with and without the event.
+func Example() {
+	ctx := context.Background()
+	c, snapshot, stop := start(ctx)
+	defer stop() //nolint:errcheck // nothing is left to lose
+
+	calibration, err := c.Calibrate(ctx, &pb.CalibrateEventRequest{
+		Source:  &pb.CalibrateEventRequest_Snapshot{Snapshot: client.Snapshot(snapshot)},
+		Options: &pb.CalibrationOptions{Models: []string{"market"}},
+	}, nil)
+	if err != nil {
+		log.Panic(client.Explain(err))
+	}
+	fmt.Printf("%s on %s: sd %.1f%%\n", calibration.Target.Kind, calibration.Target.Date, 100*calibration.Models[0].Jumps[0].Sd)
+
+	reply, err := c.Price(ctx, &pb.PriceOptionsRequest{
+		Source:    &pb.PriceOptionsRequest_CalibrationId{CalibrationId: calibration.Id},
+		Contracts: []*pb.Contract{{Root: "SPXW", Expiry: "2026-03-12", Type: pb.OptionType_OPTION_TYPE_CALL, Strike: 6000}},
+	})
+	if err != nil {
+		log.Panic(client.Explain(err))
+	}
+	fmt.Printf("vol %.0f%%, and %.0f%% without the event\n", 100*reply.Prices[0].GetIv(), 100*reply.Prices[0].GetExEventIv())
+	// Output:
+	// CPI on 2026-03-11: sd 0.9%
+	// vol 20%, and 16% without the event
+}
+
+// Publish a feed, from which pricing engines then ask for prices by underlying.
+func ExampleClient_OpenFeed() {
+	ctx := context.Background()
+	c, snapshot, stop := start(ctx)
+	defer stop() //nolint:errcheck // nothing is left to lose
+
+	feed, err := c.OpenFeed(ctx, &pb.LiveSettings{Publish: true})
+	if err != nil {
+		log.Panic(client.Explain(err))
+	}
+	defer feed.Close()
+	_ = feed.Send(client.Snapshot(snapshot)) // if it fails, Next says why
+	outcome, err := feed.Next()
+	if err != nil {
+		log.Panic(client.Explain(err))
+	}
+	fmt.Println("published:", outcome.GetCalibration().GetPublished())
+
+	// The simulated snapshot is from March 2026, so it is long stale.
+	_, err = c.Price(ctx, &pb.PriceOptionsRequest{Source: &pb.PriceOptionsRequest_Underlying{Underlying: "SPX"}})
+	failure := client.FailureOf(err)
+	fmt.Printf("%s: %s\n", failure.GetReason(), failure.GetCure())
+	// Output:
+	// published: true
+	// STALE_CALIBRATION: publish a newer one, or set allow_stale
+}
+
+// Reach a server with a private authority and a bearer token.
+func ExampleDial() {
+	secure, err := client.LoadTLS("ca.pem", "", "")
+	if err != nil {
+		log.Fatal(err)
+	}
+	c, err := client.Dial("eventvol.example.com:50051", client.WithTLS(secure), client.WithToken("the reader's token"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer c.Close()
+}
