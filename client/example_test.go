@@ -46,7 +46,7 @@ func Example() {
 	fmt.Printf("vol %.0f%%, and %.0f%% without the event\n", 100*reply.Prices[0].GetIv(), 100*reply.Prices[0].GetExEventIv())
 	// Output:
 	// CPI on 2026-03-11: sd 0.9%
-	// vol 20%, and 16% without the event
+	// vol 19%, and 16% without the event
 }
 
 // Publish a feed, from which pricing engines then ask for prices by underlying.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/eventvol/eventvol/client"
 	"github.com/eventvol/eventvol/server/gateway"
+	"github.com/eventvol/eventvol/server/web"
 )
 
 // listeners are the server's two ports.
@@ -51,7 +52,7 @@ func (s *Server) open(l *listeners) (err error) {
 		return err
 	}
 	handler, err := gateway.New(gateway.Config{
-		API: l.gateway, Guard: s.guard, Registry: s.service.registry, Ready: s.service.ready,
+		API: l.gateway, Guard: s.guard, Registry: s.service.registry, Ready: s.service.ready, Page: web.Handler(),
 		AllowedHosts: config.AllowedHosts, MaxBodyBytes: int64(config.Limits.MessageBytes),
 	})
 	if err != nil {
