@@ -1,11 +1,14 @@
 package compare
 
 import (
+	"slices"
+
 	"github.com/eventvol/eventvol/calib/classic"
+	"github.com/eventvol/eventvol/calib/neural"
 	"github.com/eventvol/eventvol/calib/panel"
 )
 
 // Models returns the models that can be compared, from the simplest to the richest.
 func Models() []panel.Model {
-	return classic.Compared()
+	return slices.Concat(classic.Compared(), neural.Compared())
 }

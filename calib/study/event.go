@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/mdn"
 	"github.com/eventvol/eventvol/calib/panel"
 	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
@@ -19,11 +20,16 @@ const nearTheMoney = 0.01
 
 // eventPart is what the study keeps of one event: a small fraction of its snapshot.
 type eventPart struct {
-	Event   Event             `json:"event"`
-	LeftOut *fault.Error      `json:"left_out,omitempty"`
-	Rows    []calib.Row       `json:"rows,omitempty"`   // the held-out quotes, which all variants share
-	Prices  map[string]prices `json:"prices,omitempty"` // by variant
-	Terms   []term            `json:"terms,omitempty"`
+	Event    Event                  `json:"event"`
+	LeftOut  *fault.Error           `json:"left_out,omitempty"`
+	Rows     []calib.Row            `json:"rows,omitempty"` // the held-out quotes, which all variants share
+	Prices   map[string]prices      `json:"prices"`         // by variant
+	Terms    []term                 `json:"terms,omitempty"`
+	Examples map[string]mdn.Example `json:"examples,omitempty"` // by base
+}
+
+func newEventPart(event market.Event) *eventPart {
+	return &eventPart{Event: Event{Event: event, MadeUp: madeUp(event)}, Prices: map[string]prices{}, Examples: map[string]mdn.Example{}}
 }
 
 // term is the at-the-money variance of one expiry of the event window.
@@ -54,7 +60,7 @@ func (p *eventPart) rows(name string) []calib.Row {
 
 // fitEvent takes the nearest snapshot that meets the sample rules, and fits the variants that need no other event.
 func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
-	part := &eventPart{Event: Event{Event: c.event, MadeUp: madeUp(c.event)}}
+	part := newEventPart(c.event)
 	if len(c.candidates) == 0 {
 		part.LeftOut = fault.New(fault.Precondition, "NO_SNAPSHOT", "no snapshot falls between the event before it and its own day")
 	}
@@ -89,9 +95,11 @@ func (s *study) fitVariants(ctx context.Context, part *eventPart, snapshot marke
 			}
 		}
 		if v.learns() {
-			continue
+			err = part.addExample(ctx, problems[v.base], v.base)
+		} else {
+			err = part.run(ctx, problems[v.base], v)
 		}
-		if err := part.run(ctx, problems[v.base], v); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -112,9 +120,6 @@ func (p *eventPart) run(ctx context.Context, problem *calib.Problem, v variant) 
 	p.Rows = result.WindowRows()
 	for _, row := range p.Rows {
 		columns.Price, columns.IV = append(columns.Price, row.Price), append(columns.IV, row.IV)
-	}
-	if p.Prices == nil {
-		p.Prices = map[string]prices{}
 	}
 	p.Prices[v.name] = columns
 	return nil

@@ -62,10 +62,8 @@ func (s *study) trackMoves(ctx context.Context, source panel.Source) (*movesPart
 	if err != nil {
 		return nil, err
 	}
-	request := s.request(snapshot, market.Event{}, "")
-	request.Options.NoHoldOut, request.Options.HeldOut = true, nil
 	var result *calib.Result
-	problem, err := calib.Prepare(request)
+	problem, err := s.prepareWhole(snapshot)
 	if err == nil {
 		result, err = problem.Run(ctx, model, calib.RunOptions{})
 	}

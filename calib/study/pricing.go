@@ -152,7 +152,7 @@ func (w *writer) network() {
 		paired.Block(), chart.Block(), attribution.Block(),
 	}
 	w.Report.Add("Can one event's jump be learnt from the others?", append(blocks,
-		w.schemeTable("epochs", longer, "Training for 200 epochs against 40", "If five times the training changes little, the limit is the information and not the optimiser."),
+		w.schemeTable("epochs", longer, "Training for 200 epochs", "The usual training is 40. If more changes little, the limit is the information and not the optimiser."),
 		w.schemeTable("walk_forward", walkForward, "Training on earlier events only",
 			"The paper's folds train on later events too, which a desk cannot do. All rows are on the events that have enough history."),
 	)...)

@@ -155,6 +155,9 @@ func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Par
 	if err != nil {
 		return nil, err
 	}
+	if err := s.addFolds(parts, outputs); err != nil {
+		return nil, err
+	}
 	moves, err := staged.Decode[movesPart](outputs, movesStage)
 	if err != nil {
 		return nil, err

@@ -57,10 +57,10 @@ func Stages(spec Spec, load panel.Loader) []staged.Stage {
 	if err != nil {
 		return staged.Refused(err)
 	}
-	days := s.daysToTrack()
 	return []staged.Stage{
 		staged.Each(eventsStage, s.subjects, s.fitEvent),
-		staged.Each(movesStage, days, s.trackMoves),
+		{Name: foldsStage, Plan: s.planFolds},
+		staged.Each(movesStage, s.daysToTrack(), s.trackMoves),
 		staged.Single(resultStage, s.assemble),
 	}
 }
