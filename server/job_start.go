@@ -37,6 +37,7 @@ func (s *service) newJobEngine() *jobs.Engine {
 		Kinds: map[string]jobs.Kind{
 			studyJob:      jobs.KindOf(s.studyStages),
 			comparisonJob: jobs.KindOf(s.comparisonStages),
+			trainingJob:   jobs.KindOf(s.trainingStages),
 			fitJob:        jobs.KindOf(s.fitStages),
 		},
 	})

@@ -78,6 +78,27 @@ func TestAWorkerGivesTheResultThatTheServerWould(t *testing.T) {
 	})
 }
 
+func TestATrainedModelIsListedAndUsedByItsID(t *testing.T) {
+	c := servertest.InProcess(t, server.Config{})
+	training := &pb.StartTrainingRequest{Model: "mdn", Title: "auctions", Panel: servertest.PutPanel(t, c, 4), Options: &pb.CalibrationOptions{Base: "scaled"}}
+	job := servertest.AwaitJob(t, c, must(c.StartTraining(t.Context(), training)).Id)
+	listed := must(c.ListModels(t.Context(), &pb.ListModelsRequest{})).TrainedModels
+	if len(listed) != 1 || listed[0].Id != job.TrainedModelId || listed[0].Title != "auctions" || len(listed[0].Events) != 4 {
+		t.Fatalf("after %v the trained models are %v", job, listed)
+	}
+
+	request := calibrationRequest("mdn")
+	builtIn := mustCalibrate(t, c, request)
+	request.Options.TrainedModelId = job.TrainedModelId
+	own := mustCalibrate(t, c, request)
+	if own.Models[0].Jumps[0].Sd == builtIn.Models[0].Jumps[0].Sd {
+		t.Error("the stored weights were not used")
+	}
+	wantIdenticalReplay(t, c, own.Id)
+	request.Options.TrainedModelId = "absent"
+	wantFailure(t, errorOf(c.Calibrate(t.Context(), request, nil)), codes.NotFound, "TRAINED_MODEL_NOT_FOUND")
+}
+
 func TestABadJobIsRefusedAtOnce(t *testing.T) {
 	c := servertest.InProcess(t, server.Config{Limits: server.Limits{Panel: 4}})
 	for _, test := range []struct {

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/eventvol/eventvol/calib"
-	"github.com/eventvol/eventvol/calib/catalog"
 	"github.com/eventvol/eventvol/client"
 	"github.com/eventvol/eventvol/internal/simulate"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
@@ -40,13 +39,9 @@ func wantIdenticalReplay(t *testing.T, c *client.Client, id string) {
 	}
 }
 
-func TestEveryModelPricesAndReplaysTheSameAfterARestart(t *testing.T) {
+func TestACalibrationPricesAndReplaysTheSameAfterARestart(t *testing.T) {
 	config := server.Config{Store: store.Config{Dir: t.TempDir()}}
-	request := calibrationRequest()
-	request.Options.Training = &pb.Training{Paths: 256, Epochs: 3}
-	for _, model := range catalog.All() {
-		request.Options.Models = append(request.Options.Models, model.Name)
-	}
+	request := calibrationRequest("market", "mixture", "mdn-calibrated", "heston")
 	first := servertest.Start(t, config)
 	made := mustCalibrate(t, first.Client(), request)
 	prices := func(c *client.Client) (all *pb.PriceOptionsResponse) {

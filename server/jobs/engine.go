@@ -73,7 +73,7 @@ type Engine struct {
 	running sync.WaitGroup
 }
 
-// New returns an engine that costs nothing until Start or Submit.
+// New returns an engine that costs nothing until it is started, or given a job to submit or watch.
 func New(config Config) *Engine {
 	config.Lease = cmp.Or(config.Lease, DefaultLease)
 	e := &Engine{Config: config, metrics: newMetrics(config.Registry, config.Workers)}
@@ -191,11 +191,12 @@ func (e *Engine) Watch(ctx context.Context, id string, seen int64, show func(sto
 			}
 			seen = job.Revision
 		}
+		if err := e.Start(ctx); err != nil { // no other process may be there to work on it
+			return err
+		}
 		select {
 		case <-changed:
 		case <-time.After(pollInterval):
-		case <-e.life.Done():
-			return errStopping
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -387,7 +387,7 @@ func (x *StartStudyRequest) GetGrids() []string {
 
 type StartTrainingRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A name from ListModels. mdn learns from a panel of events, and gives a trained model.
+	// A name from ListModels. mdn and market learn from the whole panel, and give a trained model.
 	// Any other is fitted to a panel of one snapshot, and gives a calibration.
 	Model   string              `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	Panel   []*PanelEntry       `protobuf:"bytes,2,rep,name=panel,proto3" json:"panel,omitempty"`
