@@ -86,10 +86,10 @@ func (d *drawing) write(class, text string, x, y float64) {
 	d.Captions = append(d.Captions, caption{math.Round(x), math.Round(y), class, text})
 }
 
-func (d *drawing) horizontalAxis(axis Axis, x scale) {
+func (d *drawing) horizontalAxis(axis Axis, x scale, top float64) {
 	bottom := d.Height - axisMargin
 	x.eachTick(axis.Format, func(at float64, class, text string) {
-		d.path(class, "", "M_ _V_", at, float64(topMargin), bottom)
+		d.path(class, "", "M_ _V_", at, top, bottom)
 		d.write("middle faint", text, at, bottom+12)
 	})
 	d.write("middle faint", axis.Title, (x.from+x.to)/2, bottom+32)
@@ -129,11 +129,14 @@ func (d *drawing) categories(c *Chart) {
 			values, longest = append(values, p.X, p.Low, p.High), max(longest, utf8.RuneCountInString(p.Category))
 		}
 	}
-	band, left := float64(len(c.Series)*lane+gap), min(float64(longest*letterWidth+16), d.Width/2)
+	band, left := float64(len(c.Series)*lane+gap), min(float64(longest*letterWidth+26), d.Width/2)
 	d.Height = topMargin + band*float64(len(names)) + axisMargin
 	x := newScale(values, left, d.Width-valueRoom)
-	d.horizontalAxis(c.X, x)
+	d.horizontalAxis(c.X, x, topMargin)
 	for i, name := range names {
+		if i > 0 && len(c.Series) > 1 {
+			d.path("grid", "", "M0 _H_", topMargin+band*float64(i), x.to)
+		}
 		d.write("end", name, left-10, topMargin+band*(float64(i)+0.5))
 	}
 	for s, series := range c.Series {
@@ -155,7 +158,7 @@ func (d *drawing) categories(c *Chart) {
 
 // plane draws Y against X.
 func (d *drawing) plane(c *Chart) {
-	const left, heading = 52, 18
+	const left, heading = 52, 22
 	var xs, ys []float64
 	for _, series := range c.Series {
 		for _, p := range series.Points {
@@ -168,7 +171,7 @@ func (d *drawing) plane(c *Chart) {
 	}
 	d.Height = 120 + d.Width/3
 	x, y := newScale(xs, left, d.Width-24), newScale(ys, d.Height-axisMargin, topMargin+heading)
-	d.horizontalAxis(c.X, x)
+	d.horizontalAxis(c.X, x, y.to)
 	y.eachTick(c.Y.Format, func(at float64, class, text string) {
 		d.path(class, "", "M_ _H_", x.from, at, x.to)
 		d.write("end faint", text, left-8, at)

@@ -1,9 +1,12 @@
 package study
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/eventvol/eventvol/calib/report"
+	"github.com/eventvol/eventvol/internal/fault"
 )
 
 var (
@@ -28,6 +31,23 @@ func (w *writer) accounts() {
 		report.Prose("Unless an index pairs it with a file, each event uses the nearest earlier day that follows the previous release and has enough quotes "+
 			"on both sides of the event. Events that share a day are left out, since no expiry can tell them apart."),
 		w.eventTable().Block(), foldIfLong(leftOut), foldIfLong(unread), w.remarks().Block(), w.fitTable().Block())
+	w.findFailures()
+}
+
+// findFailures names the models whose pooled errors miss some events. Walking forward always misses the first few.
+func (w *writer) findFailures() {
+	var example *fault.Error
+	failed := w.names(func(v variant) bool {
+		i := slices.IndexFunc(w.Events, func(e Event) bool { return e.fitted(v.name).Failure != nil })
+		if i < 0 || v.scheme != leaveOneOut {
+			return false
+		}
+		example = cmp.Or(example, w.Events[i].fitted(v.name).Failure)
+		return true
+	})
+	if len(failed) > 0 {
+		w.Report.Find("Some or all events could not be fitted by %s, whose errors leave those out. For example, %s.", strings.Join(failed, ", "), example.Cause)
+	}
 }
 
 func foldIfLong(table *report.Table) report.Block {
@@ -90,7 +110,6 @@ func (w *writer) remarks() *report.Table {
 			}
 			remarks[i].count++
 		}
-		failed := 0
 		for _, e := range w.Events {
 			fitted := e.fitted(v.name)
 			for _, note := range fitted.Notes {
@@ -98,14 +117,10 @@ func (w *writer) remarks() *report.Table {
 			}
 			if fitted.Failure != nil {
 				count(fitted.Failure.Reason, "Failed: "+fitted.Failure.Error())
-				failed++
 			}
 		}
 		for _, r := range remarks {
 			table.Add(v.name, r.count, r.reason, r.example)
-		}
-		if failed > 0 && v.scheme == leaveOneOut {
-			w.Report.Find("%s could not be fitted to %d of the events, so its errors cover fewer quotes than the others'.", v.name, failed)
 		}
 	}
 	return table

@@ -24,7 +24,7 @@ type eventPart struct {
 	LeftOut  *fault.Error           `json:"left_out,omitempty"`
 	Rows     []calib.Row            `json:"rows,omitempty"` // the held-out quotes, which all variants share
 	Prices   map[string]prices      `json:"prices"`         // by variant
-	Terms    []term                 `json:"terms,omitempty"`
+	Steps    []step                 `json:"steps,omitempty"`
 	Examples map[string]mdn.Example `json:"examples,omitempty"` // by base
 }
 
@@ -32,11 +32,10 @@ func newEventPart(event market.Event) *eventPart {
 	return &eventPart{Event: Event{Event: event, MadeUp: madeUp(event)}, Prices: map[string]prices{}, Examples: map[string]mdn.Example{}}
 }
 
-// term is the at-the-money variance of one expiry of the event window.
-type term struct {
-	Business float64 `json:"business"`
-	Variance float64 `json:"variance"`
-	Spans    bool    `json:"spans"`
+// step is the at-the-money variance that an expiry of the event window adds to the one before.
+type step struct {
+	Expiry        market.Date `json:"expiry"`
+	DailyVariance float64     `json:"daily_variance"`
 }
 
 // prices are one variant's columns of the shared rows.
@@ -75,7 +74,7 @@ func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
 		}
 		if err == nil {
 			part.LeftOut, part.Event.Snapshot, part.Event.Quotes = nil, source, describeQuotes(problem)
-			part.Terms = termStructure(problem)
+			part.Steps = varianceSteps(problem)
 			return part, s.fitVariants(ctx, part, snapshot, problem)
 		}
 		// The reason kept is the furthest snapshot's, which had the best chance of an expiry before the event.
@@ -151,13 +150,18 @@ func windowByExpiry(problem *calib.Problem) [][]calib.Quote {
 	return calib.ByExpiry(calib.WithRole(problem.Quotes, calib.NonSpanning, calib.Spanning))
 }
 
-func termStructure(problem *calib.Problem) []term {
-	var terms []term
+func varianceSteps(problem *calib.Problem) []step {
+	var (
+		steps                  []step
+		lastVariance, lastDays float64
+	)
 	for _, run := range windowByExpiry(problem) {
 		q := slices.MinFunc(run, func(a, b calib.Quote) int { return cmp.Compare(math.Abs(a.LogMoneyness), math.Abs(b.LogMoneyness)) })
-		terms = append(terms, term{problem.Expiries[q.Slice].Business, q.ImpliedSD * q.ImpliedSD, q.Role == calib.Spanning})
+		expiry, variance := problem.Expiries[q.Slice], q.ImpliedSD*q.ImpliedSD
+		steps = append(steps, step{expiry.Date, (variance - lastVariance) / (expiry.Business - lastDays)})
+		lastVariance, lastDays = variance, expiry.Business
 	}
-	return terms
+	return steps
 }
 
 func describeQuotes(problem *calib.Problem) Quotes {

@@ -92,13 +92,9 @@ func (w *writer) realised() {
 		excess.Mean, excess.Low, excess.High, share(known, func(h History) bool { return math.Abs(*h.Realised) > h.last().DayMove }))
 	w.Report.Add("Did the index move as much as options implied?",
 		report.Prose("A close-to-close return holds the release and an ordinary day besides, so it is set against the price of a straddle over that whole day, "+
-			"from the last snapshot before it. Options that were fairly priced would imply the same move, on average, as was realised."),
+			"from the last snapshot before it. What the implied move has over the realised one, on average, is what sellers of that straddle earned."),
 		summary.Block(), chart.Block(), detail.Block())
 
-	judgement := "the gap is within chance"
-	if excess.High < 0 || excess.Low > 0 {
-		judgement = "the gap is more than chance"
-	}
-	w.Report.Find("Over %d event days, options implied a mean move of %s and the index moved %s: %s.",
-		len(known), jumpFormat.Show(stats.Mean(implied)), jumpFormat.Show(stats.Mean(moved)), judgement)
+	w.Report.Find("Over %d event days, options implied a mean move of %s and the index moved %s: the gap is %s.",
+		len(known), jumpFormat.Show(stats.Mean(implied)), jumpFormat.Show(stats.Mean(moved)), againstChance(excess))
 }

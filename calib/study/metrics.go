@@ -99,6 +99,13 @@ func verdict(difference stats.Interval) string {
 	return "no clear difference"
 }
 
+func againstChance(difference stats.Interval) string {
+	if difference.High < 0 || difference.Low > 0 {
+		return "more than chance"
+	}
+	return "within chance"
+}
+
 func differenceTable(key, title string) *report.Table {
 	return &report.Table{
 		Key: key, Title: title,

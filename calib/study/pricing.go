@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/protocol"
@@ -39,8 +40,10 @@ func (w *writer) findBest() {
 		best.Name, best.HeldOut.PriceMAE, 100*best.HeldOut.InsideShare)
 	with, without := w.pooled(twoNormals), w.pooled(noEvent)
 	if with != nil && without != nil {
-		w.Report.Find("On the %s base, a mixture jump takes the median error from %.1f to %.1f bid-ask spreads, and the mean error from %.2f to %.2f points.",
-			with.Base, without.HeldOut.MedianSpreadError, with.HeldOut.MedianSpreadError, without.HeldOut.PriceMAE, with.HeldOut.PriceMAE)
+		w.Report.Find("On the %s base, a mixture jump takes the median error from %.1f to %.1f bid-ask spreads, and the mean error from %.2f to %.2f points. "+
+			"Event by event, the change in the mean is %s.",
+			with.Base, without.HeldOut.MedianSpreadError, with.HeldOut.MedianSpreadError, without.HeldOut.PriceMAE, with.HeldOut.PriceMAE,
+			againstChance(w.real.pair(twoNormals, noEvent).difference(priceError, w.Options.Seed)))
 	}
 }
 
@@ -134,28 +137,26 @@ func (w *writer) network() {
 	attribution := &report.Table{Key: "attribution", Title: "Reductions in IV MAE", Rank: report.Detail, Columns: []report.Column{
 		report.Label("source", "Source"), report.Label("comparison", "Comparison"), report.Figure("reduction", "Reduction", volError.Format),
 	}}
-	for _, step := range []struct{ source, before, after string }{
+	for _, gain := range []struct{ source, before, after string }{
 		{"shape from other events", noEvent, neural},
 		{"adding the event's own scale", neural, neuralScaled},
 		{"both together", noEvent, neuralScaled},
 		{"the event's own scale and shape", noEvent, twoNormals},
 	} {
-		if p := w.real.pair(step.before, step.after); p.events() > 0 && len(paired.Rows) > 0 {
-			gain := p.difference(volError, w.Options.Seed)
-			chart.Add("", report.Point{Category: step.source, X: gain.Mean, Low: gain.Low, High: gain.High})
-			attribution.Add(step.source, p, gain.Mean)
+		if p := w.real.pair(gain.before, gain.after); p.events() > 0 && len(paired.Rows) > 0 {
+			d := p.difference(volError, w.Options.Seed)
+			chart.Add("", report.Point{Category: gain.source, X: d.Mean, Low: d.Low, High: d.High})
+			attribution.Add(gain.source, p, d.Mean)
 		}
 	}
-	blocks := []report.Block{
-		report.Prose("The mdn is a small network that predicts a jump's distribution from other events, without seeing any of this event's spanning quotes. " +
+	w.Report.Add("Can one event's jump be learnt from the others?",
+		report.Prose("The mdn is a small network that predicts a jump's distribution from other events, without seeing any of this event's spanning quotes. "+
 			"The mdn-calibrated model keeps that shape and fits one scale to them. The gap between the two is what history cannot supply."),
 		paired.Block(), chart.Block(), attribution.Block(),
-	}
-	w.Report.Add("Can one event's jump be learnt from the others?", append(blocks,
 		w.schemeTable("epochs", longer, "Training for 200 epochs", "The usual training is 40. If more changes little, the limit is the information and not the optimiser."),
 		w.schemeTable("walk_forward", walkForward, "Training on earlier events only",
 			"The paper's folds train on later events too, which a desk cannot do. All rows are on the events that have enough history."),
-	)...)
+	)
 }
 
 // schemeTable sets a training scheme beside the published one, on the events that both priced.
@@ -163,7 +164,7 @@ func (w *writer) schemeTable(key string, other scheme, title, note string) repor
 	names := w.names(func(v variant) bool {
 		return v.learns() && v.base == w.mainBase() && (v.scheme == other || v.scheme == leaveOneOut)
 	})
-	slices.Sort(names)
+	slices.SortFunc(names, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
 	table := w.real.pricedBy(names...).scoreTable(key, title, names...)
 	table.Note = note
 	return table.Block()

@@ -59,9 +59,11 @@ func (w *writer) names(keep func(variant) bool) []string {
 	return names
 }
 
-// headline returns the models on the main base, and those that need none.
+// headline returns the models on the main base, those that need none, and the best that the paper's method can do.
 func (w *writer) headline() []string {
-	return w.names(func(v variant) bool { return v.name == v.model.Name && !v.model.Diagnostic })
+	return w.names(func(v variant) bool {
+		return v.name == v.model.Name && !v.model.Diagnostic || v.name == qualified(twoNormals, protocol.Scaled)
+	})
 }
 
 // pooled returns a variant's pooled score, or nil.
@@ -78,37 +80,34 @@ var baseDescriptions = map[string]string{
 	protocol.Scaled: "a distribution fitted to the last expiries before the event, stretched over business time",
 }
 
-// illustration draws the step that a release makes in the term structure, at the event where it stands out most.
+// illustration draws the variance between one expiry and the next, at the event where it stands out most.
 func (w *writer) illustration() *report.Chart {
 	chart := &report.Chart{
-		Mark: report.Lines, X: report.Axis{Title: "Trading days to expiry", Format: report.Fixed(1)},
-		Y:    report.Axis{Title: "At-the-money variance to expiry, in squared per cent", Format: report.Fixed(2)},
-		Note: "Each dot is an expiry. Variance builds up day by day; the extra step between the two lines is the release. This is the sample's clearest case.",
+		Mark: report.Bars, X: report.Axis{Title: "At-the-money variance added per trading day, in squared per cent", Format: report.Fixed(2)},
+		Note: "Each bar is the variance that one expiry adds to the one before it. What the release's bar has over its neighbours is the jump. " +
+			"This is the sample's clearest case.",
 	}
-	candidates := w.real.where(func(p *eventPart) bool { return p.Event.Quotes.NonSpanningExpiries > 1 })
-	if len(candidates) == 0 {
-		candidates = w.real
-	}
-	if len(candidates) == 0 {
+	if len(w.real) == 0 {
 		return chart
 	}
-	clearest := slices.MaxFunc(candidates, func(a, b *eventPart) int { return cmp.Compare(a.step(), b.step()) })
-	chart.Title = fmt.Sprintf("What a release looks like in the quotes: %s on %s, seen from %s",
-		clearest.Event.Kind, clearest.Event.Date(), market.DateOf(clearest.Event.Snapshot.Time))
-	for _, t := range clearest.Terms {
-		series := "expires before the release"
-		if t.Spans {
-			series = "expires after it"
+	clearest := slices.MaxFunc(w.real, func(a, b *eventPart) int { return cmp.Compare(a.prominence(), b.prominence()) })
+	event := clearest.Event
+	chart.Title = fmt.Sprintf("What a release looks like in the quotes of %s", market.DateOf(event.Snapshot.Time))
+	for i, step := range clearest.Steps {
+		label := "to " + step.Expiry.String()
+		if i == event.Quotes.NonSpanningExpiries {
+			label = fmt.Sprintf("with %s, %s", event.Kind, label)
 		}
-		chart.Add(series, report.Point{X: t.Business, Y: 1e4 * t.Variance})
+		chart.Add("", report.Point{Category: label, X: 1e4 * step.DailyVariance})
 	}
 	return chart
 }
 
-// step returns the variance per day across the event, as a multiple of that before it.
-func (p *eventPart) step() float64 {
-	before, after := p.Terms[p.Event.Quotes.NonSpanningExpiries-1], p.Terms[p.Event.Quotes.NonSpanningExpiries]
-	return (after.Variance - before.Variance) / (after.Business - before.Business) / (before.Variance / before.Business)
+// prominence returns the daily variance across the event, as a multiple of the highest elsewhere.
+func (p *eventPart) prominence() float64 {
+	rates, across := each(p.Steps, func(s step) float64 { return s.DailyVariance }), p.Event.Quotes.NonSpanningExpiries
+	own := rates[across]
+	return own / slices.Max(slices.Delete(rates, across, across+1))
 }
 
 func (w *writer) method() {
@@ -135,8 +134,8 @@ func (w *writer) method() {
 			"figure numbers are given in brackets. First a no-event surface, the base, is fitted only to expiries before the release (non-spanning), "+
 			"so that it cannot absorb the event. Then the jump is fitted to three quarters of the quotes that expire after it (spanning). "+
 			"The last quarter is held out, and every error below is measured on it."),
-		report.Prose("A model is on the %s base unless its name says otherwise after a slash. The market model is not the paper's and has no base: "+
-			"it fits every expiry, and takes ordinary variance from the event-free days on both sides of the release.", w.mainBase()),
+		report.Prose("A model is on the %s base unless its name says otherwise after a slash. The scaled base and the market model are not the paper's. "+
+			"The market model has no base: it fits every expiry, and takes ordinary variance from the event-free days on both sides of the release.", w.mainBase()),
 		glossary.Block(),
 	)
 }
