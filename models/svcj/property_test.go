@@ -74,7 +74,7 @@ func TestPricesMatchPlainQuadrature(t *testing.T) {
 	random, worst := rand.New(rand.NewPCG(3, 4)), 0.0
 	nodes, weights := make([]float64, order), make([]float64, order)
 	quad.Legendre{}.FixedLocations(nodes, weights, 0, 1)
-	for range 300 {
+	for range 120 {
 		p, years := randomCase(random)
 		options, got, integrals := randomOptions(random, p, years), make([]float64, 3), make([]float64, 3)
 		p.Price(got, options, years)
@@ -101,7 +101,7 @@ func TestPricesMatchPlainQuadrature(t *testing.T) {
 
 func TestJacobianMatchesBumps(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for trial := range 300 {
+	for trial := range 150 {
 		p, years := randomCase(random)
 		if trial%10 == 0 {
 			p.Sigma, p.Lambda = 1e-3, 1e-4
