@@ -47,7 +47,10 @@ func adamAVX2(weights *float32, gradient *float32, mean *float32, square *float3
 func blackDistancesAVX2(first *float32, second *float32, halfInverse *float32, exponent *float32, logStrike *float32, sign *float32, variance *float32, lognormal *float32, n int)
 
 //go:noescape
-func blackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
+func setBlackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
+
+//go:noescape
+func addBlackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
 
 //go:noescape
 func huberAVX2(values *float32, target *float32, inverseScale *float32, weight *float32, delta *float32, n int) float32

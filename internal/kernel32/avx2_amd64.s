@@ -822,9 +822,9 @@ GLOBL constant28<>(SB), RODATA|NOPTR, $4
 DATA constant29<>+0(SB)/4, $(-0.9189385)
 GLOBL constant29<>(SB), RODATA|NOPTR, $4
 
-// func blackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
+// func setBlackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
 // Requires: AVX, FMA3
-TEXT ·blackTailsAVX2(SB), NOSPLIT, $0-96
+TEXT ·setBlackTailsAVX2(SB), NOSPLIT, $0-96
 	MOVQ         lognormal+80(FP), AX
 	VBROADCASTSS (AX), Y0
 	VBROADCASTSS constant30<>+0(SB), Y1
@@ -883,17 +883,14 @@ loop21:
 	VSUBPS      Y12, Y11, Y12
 	VMOVUPS     (R11)(R13*1), Y10
 	VMULPS      (R10)(R13*1), Y10, Y13
-	VMOVUPS     (AX)(R13*1), Y14
-	VFMADD231PS Y13, Y12, Y14
-	VMOVUPS     Y14, (AX)(R13*1)
-	VMOVUPS     (CX)(R13*1), Y12
-	VFMADD231PS Y13, Y11, Y12
-	VMOVUPS     Y12, (CX)(R13*1)
+	VMULPS      Y13, Y12, Y12
+	VMOVUPS     Y12, (AX)(R13*1)
+	VMULPS      Y13, Y11, Y11
+	VMOVUPS     Y11, (CX)(R13*1)
 	VMULPS      (R8)(R13*1), Y10, Y10
 	VMOVUPS     (DI)(R13*1), Y11
-	VMOVUPS     (DX)(R13*1), Y12
-	VFMADD231PS Y10, Y11, Y12
-	VMOVUPS     Y12, (DX)(R13*1)
+	VMULPS      Y10, Y11, Y10
+	VMOVUPS     Y10, (DX)(R13*1)
 	ADDQ        $0x00000020, R13
 	CMPQ        R13, R12
 	JB          loop21
@@ -927,6 +924,111 @@ GLOBL constant37<>(SB), RODATA|NOPTR, $4
 DATA constant38<>+0(SB)/4, $(7.0806065)
 GLOBL constant38<>(SB), RODATA|NOPTR, $4
 
+// func addBlackTailsAVX2(price *float32, byLogForward *float32, byVariance *float32, first *float32, second *float32, halfInverse *float32, density *float32, strike *float32, sign *float32, weight *float32, lognormal *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·addBlackTailsAVX2(SB), NOSPLIT, $0-96
+	MOVQ         lognormal+80(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS constant39<>+0(SB), Y1
+	MOVQ         price+0(FP), AX
+	MOVQ         byLogForward+8(FP), CX
+	MOVQ         byVariance+16(FP), DX
+	MOVQ         first+24(FP), BX
+	MOVQ         second+32(FP), SI
+	MOVQ         halfInverse+40(FP), DI
+	MOVQ         density+48(FP), R8
+	MOVQ         strike+56(FP), R9
+	MOVQ         sign+64(FP), R10
+	MOVQ         weight+72(FP), R11
+	VBROADCASTSS constant40<>+0(SB), Y2
+	VBROADCASTSS constant41<>+0(SB), Y3
+	VBROADCASTSS constant42<>+0(SB), Y4
+	VBROADCASTSS constant43<>+0(SB), Y5
+	VBROADCASTSS constant44<>+0(SB), Y6
+	VBROADCASTSS constant45<>+0(SB), Y7
+	VBROADCASTSS constant46<>+0(SB), Y8
+	VBROADCASTSS constant47<>+0(SB), Y9
+	MOVQ         n+88(FP), R12
+	SHLQ         $0x02, R12
+	XORQ         R13, R13
+
+loop22:
+	VMOVUPS     (R9)(R13*1), Y10
+	VANDNPS     (SI)(R13*1), Y1, Y11
+	VMOVAPS     Y5, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y11, Y12
+	VADDPS      Y9, Y11, Y13
+	VFMADD213PS Y8, Y11, Y13
+	VFMADD213PS Y7, Y11, Y13
+	VFMADD213PS Y6, Y11, Y13
+	VMULPS      (R8)(R13*1), Y12, Y12
+	VDIVPS      Y13, Y12, Y12
+	VSUBPS      Y12, Y10, Y13
+	VMOVUPS     (SI)(R13*1), Y10
+	VBLENDVPS   Y10, Y12, Y13, Y12
+	VANDNPS     (BX)(R13*1), Y1, Y10
+	VMOVAPS     Y5, Y11
+	VFMADD213PS Y4, Y10, Y11
+	VFMADD213PS Y3, Y10, Y11
+	VFMADD213PS Y2, Y10, Y11
+	VADDPS      Y9, Y10, Y13
+	VFMADD213PS Y8, Y10, Y13
+	VFMADD213PS Y7, Y10, Y13
+	VFMADD213PS Y6, Y10, Y13
+	VMULPS      (R8)(R13*1), Y11, Y11
+	VDIVPS      Y13, Y11, Y11
+	VSUBPS      Y11, Y0, Y13
+	VMOVUPS     (BX)(R13*1), Y10
+	VBLENDVPS   Y10, Y11, Y13, Y11
+	VSUBPS      Y12, Y11, Y12
+	VMOVUPS     (R11)(R13*1), Y10
+	VMULPS      (R10)(R13*1), Y10, Y13
+	VMOVUPS     (AX)(R13*1), Y14
+	VFMADD231PS Y13, Y12, Y14
+	VMOVUPS     Y14, (AX)(R13*1)
+	VMOVUPS     (CX)(R13*1), Y12
+	VFMADD231PS Y13, Y11, Y12
+	VMOVUPS     Y12, (CX)(R13*1)
+	VMULPS      (R8)(R13*1), Y10, Y10
+	VMOVUPS     (DI)(R13*1), Y11
+	VMOVUPS     (DX)(R13*1), Y12
+	VFMADD231PS Y10, Y11, Y12
+	VMOVUPS     Y12, (DX)(R13*1)
+	ADDQ        $0x00000020, R13
+	CMPQ        R13, R12
+	JB          loop22
+	VZEROUPPER
+	RET
+
+DATA constant39<>+0(SB)/4, $(-0.0)
+GLOBL constant39<>(SB), RODATA|NOPTR, $4
+
+DATA constant40<>+0(SB)/4, $(30.079542)
+GLOBL constant40<>(SB), RODATA|NOPTR, $4
+
+DATA constant41<>+0(SB)/4, $(21.596802)
+GLOBL constant41<>(SB), RODATA|NOPTR, $4
+
+DATA constant42<>+0(SB)/4, $(7.086031)
+GLOBL constant42<>(SB), RODATA|NOPTR, $4
+
+DATA constant43<>+0(SB)/4, $(0.9998604)
+GLOBL constant43<>(SB), RODATA|NOPTR, $4
+
+DATA constant44<>+0(SB)/4, $(24.000002)
+GLOBL constant44<>(SB), RODATA|NOPTR, $4
+
+DATA constant45<>+0(SB)/4, $(36.380707)
+GLOBL constant45<>(SB), RODATA|NOPTR, $4
+
+DATA constant46<>+0(SB)/4, $(22.684145)
+GLOBL constant46<>(SB), RODATA|NOPTR, $4
+
+DATA constant47<>+0(SB)/4, $(7.0806065)
+GLOBL constant47<>(SB), RODATA|NOPTR, $4
+
 // func huberAVX2(values *float32, target *float32, inverseScale *float32, weight *float32, delta *float32, n int) float32
 // Requires: AVX, FMA3, SSE
 TEXT ·huberAVX2(SB), NOSPLIT, $0-52
@@ -937,7 +1039,7 @@ TEXT ·huberAVX2(SB), NOSPLIT, $0-52
 	MOVQ         delta+32(FP), SI
 	VBROADCASTSS (SI), Y0
 	VXORPS       Y1, Y1, Y1
-	VBROADCASTSS constant39<>+0(SB), Y2
+	VBROADCASTSS constant48<>+0(SB), Y2
 	VSUBPS       Y0, Y1, Y1
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
@@ -947,7 +1049,7 @@ TEXT ·huberAVX2(SB), NOSPLIT, $0-52
 	SHLQ         $0x02, SI
 	XORQ         DI, DI
 
-loop22:
+loop23:
 	VMOVUPS      (AX)(DI*1), Y7
 	VSUBPS       (CX)(DI*1), Y7, Y7
 	VMULPS       (DX)(DI*1), Y7, Y7
@@ -994,7 +1096,7 @@ loop22:
 	VMOVUPS      Y7, 96(AX)(DI*1)
 	ADDQ         $0x00000080, DI
 	CMPQ         DI, SI
-	JB           loop22
+	JB           loop23
 	VHADDPS      Y4, Y3, Y3
 	VHADDPS      Y6, Y5, Y5
 	VHADDPS      Y5, Y3, Y3
@@ -1006,5 +1108,5 @@ loop22:
 	VZEROUPPER
 	RET
 
-DATA constant39<>+0(SB)/4, $(0.5)
-GLOBL constant39<>(SB), RODATA|NOPTR, $4
+DATA constant48<>+0(SB)/4, $(0.5)
+GLOBL constant48<>(SB), RODATA|NOPTR, $4

@@ -46,7 +46,7 @@ type kernels struct {
 	exp              func(out, x []float32)
 	gelu             func(values, slopes []float32)
 	adam             func(weights, gradient, mean, square []float32, rates AdamRates)
-	addBlack         func(out [3][]float32, options *Options, by Lognormal, scratch Matrix)
+	black            func(out [3][]float32, layers []Options, by Lognormal, scratch Matrix)
 	huber            func(values []float32, targets *Targets, delta float32) float32
 }
 

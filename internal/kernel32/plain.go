@@ -12,7 +12,7 @@ var plain = kernels{
 	exp:              expGo,
 	gelu:             geluGo,
 	adam:             adamGo,
-	addBlack:         addBlackGo,
+	black:            blackGo,
 	huber:            huberGo,
 }
 

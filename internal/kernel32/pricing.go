@@ -20,13 +20,14 @@ func NewOptions(n int) Options {
 // Lognormal multiplies an option's underlying. Its variance must be positive.
 type Lognormal struct{ Forward, LogForward, Variance float32 }
 
-// BlackScratchRows is the height of AddBlack's scratch space.
+// BlackScratchRows is the height of Black's scratch space.
 const BlackScratchRows = 4
 
-// AddBlack adds to out each option's weight times its Black price, and times that price's
-// derivatives in the log forward and in the variance. Prices are within 5e-7 of the forward.
-func AddBlack(out [3][]float32, options *Options, by Lognormal, scratch Matrix) {
-	active.addBlack(out, options, by, scratch)
+// Black sets out to the weighted sums, over some layers of options, of their Black prices
+// and of those prices' derivatives in the log forward and in the variance. Prices are
+// within 5e-7 of the forward.
+func Black(out [3][]float32, layers []Options, by Lognormal, scratch Matrix) {
+	active.black(out, layers, by, scratch)
 }
 
 // Targets define the loss Σ Weight·ρ((value - Value)·InverseScale), where ρ is Huber's function.
@@ -43,8 +44,17 @@ func Huber(values []float32, targets *Targets, delta float32) float32 {
 	return active.huber(values, targets, delta)
 }
 
+func blackGo(out [3][]float32, layers []Options, by Lognormal, _ Matrix) {
+	for _, row := range out {
+		clear(row)
+	}
+	for i := range layers {
+		addBlackGo(out, &layers[i], by)
+	}
+}
+
 // addBlackGo needs one exponential an option, because F·φ(d1) = K·φ(d2).
-func addBlackGo(out [3][]float32, o *Options, by Lognormal, _ Matrix) {
+func addBlackGo(out [3][]float32, o *Options, by Lognormal) {
 	for i, sign := range o.Sign {
 		sd := float32(math.Sqrt(float64(o.Variance[i] + by.Variance)))
 		d1 := (by.LogForward-o.LogStrike[i])/sd + sd/2

@@ -8,7 +8,7 @@ import (
 	"github.com/eventvol/eventvol/models/black"
 )
 
-func TestAddBlackAgreesWithFloat64(t *testing.T) {
+func TestBlackAgreesWithFloat64(t *testing.T) {
 	eachSet(t, func(t *testing.T, k kernels) {
 		const n = 2000
 		rng, options := rand.New(rand.NewPCG(5, 6)), NewOptions(n)
@@ -19,10 +19,8 @@ func TestAddBlackAgreesWithFloat64(t *testing.T) {
 			options.Strike[i], options.Sign[i] = float32(math.Exp(float64(options.LogStrike[i]))), float32(1-2*rng.IntN(2))
 			options.Variance[i], options.Weight[i] = float32(sd*sd), 0.5
 		}
-		out, want := NewMatrix(3, n), black.NewValues(1)
-		for range 2 {
-			k.addBlack([3][]float32{out.Row(0), out.Row(1), out.Row(2)}, &options, by, NewMatrix(BlackScratchRows, n))
-		}
+		out, want := random(rng, 3, n), black.NewValues(1)
+		k.black([3][]float32{out.Row(0), out.Row(1), out.Row(2)}, []Options{options, options}, by, NewMatrix(BlackScratchRows, n))
 		for i := range n {
 			option := black.Options{}.Append(math.Exp(float64(options.LogStrike[i])), float64(options.Sign[i]))
 			black.Value(want, option, float64(by.LogForward), float64(options.Variance[i]+by.Variance))

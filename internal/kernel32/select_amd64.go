@@ -22,7 +22,7 @@ func fastest() kernels {
 		exp:          func(out, x []float32) { expAVX2(start(out, len(x)), start(x, len(x)), len(x)) },
 		gelu:         geluVector,
 		adam:         adamVector,
-		addBlack:     addBlackVector,
+		black:        blackVector,
 		huber:        huberVector,
 	}
 }

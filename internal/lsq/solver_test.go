@@ -172,7 +172,9 @@ func BenchmarkMinimize(b *testing.B) {
 			var solver lsq.Solver
 			for b.Loop() {
 				clear(x)
-				solver.Minimize(b.Context(), problem, x, lsq.Bounds{})
+				if _, err := solver.Minimize(b.Context(), problem, x, lsq.Bounds{}); err != nil {
+					b.Fatal(err)
+				}
 			}
 		})
 	}

@@ -1,6 +1,10 @@
 package nn
 
-import "math"
+import (
+	"math"
+
+	"github.com/eventvol/eventvol/internal/kernel32"
+)
 
 // Adam is the state of Kingma and Ba's optimiser, with their default decays.
 // The zero value is ready for use, and its JSON encoding restores it exactly.
@@ -17,13 +21,11 @@ func (a *Adam) Step(weights, gradient []float32, rate float64) {
 		a.Mean, a.Square = make([]float32, len(weights)), make([]float32, len(weights))
 	}
 	a.Steps++
-	step := float32(rate / (1 - math.Pow(meanDecay, float64(a.Steps))))
-	unbias := float32(1 / (1 - math.Pow(squareDecay, float64(a.Steps))))
-	for i, g := range gradient {
-		a.Mean[i] += (1 - meanDecay) * (g - a.Mean[i])
-		a.Square[i] += (1 - squareDecay) * (g*g - a.Square[i])
-		weights[i] -= step * a.Mean[i] / (float32(math.Sqrt(float64(unbias*a.Square[i]))) + epsilon)
-	}
+	kernel32.Adam(weights, gradient, a.Mean, a.Square, kernel32.AdamRates{
+		MeanGain: 1 - meanDecay, SquareGain: 1 - squareDecay, Epsilon: epsilon,
+		Step:   float32(rate / (1 - math.Pow(meanDecay, float64(a.Steps)))),
+		Unbias: float32(1 / (1 - math.Pow(squareDecay, float64(a.Steps)))),
+	})
 }
 
 // Cosine returns the share of the learning rate to use at a step, falling from 1 towards 0.

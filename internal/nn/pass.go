@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"math"
 	"slices"
 
 	"github.com/eventvol/eventvol/internal/kernel32"
@@ -47,7 +46,7 @@ func (p *Pass) Forward(out, in Batch, weights []float32) {
 	for layer, values := range p.hidden {
 		p.affine(values, weights, layer)
 		if p.net.Activation == GELU {
-			gelu(values.Data, p.slopes[layer].Data)
+			kernel32.GELU(values.Data, p.slopes[layer].Data)
 		} else {
 			kernel32.Tanh(values.Data, values.Data)
 		}
@@ -101,21 +100,5 @@ func (p *Pass) activationBackward(delta Batch, layer int) {
 		kernel32.ScaleColumns(flat, flat, p.slopes[layer].Data)
 	} else {
 		kernel32.TanhBackward(delta.Data, p.hidden[layer].Data)
-	}
-}
-
-// gelu applies the activation to values in place and records its slopes.
-func gelu(values, slopes []float32) {
-	const (
-		linear = math.Sqrt2 / math.SqrtPi
-		cubic  = 0.044715 * linear
-	)
-	for i, x := range values {
-		slopes[i] = x * (linear + cubic*x*x)
-	}
-	kernel32.Tanh(slopes, slopes)
-	for i, x := range values {
-		gate := (1 + slopes[i]) / 2
-		values[i], slopes[i] = x*gate, gate+2*x*gate*(1-gate)*(linear+3*cubic*x*x)
 	}
 }

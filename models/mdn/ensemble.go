@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/eventvol/eventvol/internal/nn"
 	"github.com/eventvol/eventvol/models/mixture"
 )
 
@@ -42,15 +41,14 @@ func (e *Ensemble) Check(features int) error {
 // features missing from the end of the list are taken at their means.
 func (e *Ensemble) Jump(features []float64) mixture.Law {
 	var (
-		law     mixture.Law
-		one     jump
-		pass    = netFor(len(e.Means)).NewPass(1)
-		in, out = nn.NewBatch(len(e.Means), 1), nn.NewBatch(outputs, 1)
+		law mixture.Law
+		one jump
+		p   = newPredictor(e, 1)
 	)
-	e.standardise(in, 0, features)
+	p.setFeatures(0, features)
 	for _, network := range e.Networks {
-		pass.Forward(out, in, network.Weights)
-		one.read(out, 0)
+		p.forward(network.Weights)
+		p.read(&one, 0)
 		law = append(law, one.law()...)
 	}
 	for m := range law {
@@ -59,13 +57,13 @@ func (e *Ensemble) Jump(features []float64) mixture.Law {
 	return law
 }
 
-func (e *Ensemble) standardise(in nn.Batch, column int, features []float64) {
+func (e *Ensemble) standardise(in []float32, features []float64) {
 	for f := range e.Means {
 		var input float64
 		if f < len(features) {
 			input = min(max((features[f]-e.Means[f])*e.InverseSDs[f], -maxInput), maxInput)
 		}
-		in.Row(f)[column] = float32(input)
+		in[f] = float32(input)
 	}
 }
 

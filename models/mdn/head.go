@@ -5,7 +5,9 @@ package mdn
 import (
 	"math"
 
+	"github.com/eventvol/eventvol/internal/kernel32"
 	"github.com/eventvol/eventvol/internal/nn"
+	"github.com/eventvol/eventvol/internal/nn/few"
 	"github.com/eventvol/eventvol/models/mixture"
 )
 
@@ -28,6 +30,29 @@ func netFor(features int) nn.Net {
 	return nn.Net{Sizes: []int{features, width, width, outputs}, Activation: nn.GELU}
 }
 
+// predictor takes a few events' features through the network.
+type predictor struct {
+	ensemble      *Ensemble
+	pass          *few.Pass
+	in, out, exps []float32
+}
+
+func newPredictor(ensemble *Ensemble, events int) predictor {
+	features, buffers := len(ensemble.Means), kernel32.NewMatrix(2, events*outputs)
+	return predictor{ensemble, few.NewPass(netFor(features), events), make([]float32, events*features), buffers.Row(0), buffers.Row(1)}
+}
+
+func (p *predictor) setFeatures(event int, features []float64) {
+	p.ensemble.standardise(p.in[event*len(p.ensemble.Means):], features)
+}
+
+func (p *predictor) forward(weights []float32) {
+	p.pass.Forward(p.out, p.in, weights)
+	kernel32.Exp(p.exps, p.out)
+}
+
+func (p *predictor) read(j *jump, event int) { j.read(p.out[event*outputs:], p.exps[event*outputs:]) }
+
 // normal is one component of a jump, with the slopes of its mean and sd in their outputs.
 type normal struct {
 	weight, forward, logForward, sd float64
@@ -37,19 +62,17 @@ type normal struct {
 // jump is a mixture with E[exp J] = 1.
 type jump [components]normal
 
-// read sets the jump from one column of the network's outputs.
-func (j *jump) read(out nn.Batch, column int) {
-	at := func(row int) float64 { return float64(out.Data[row*out.Cols+column]) }
-	top := max(at(0), at(1), at(2), at(3))
+// read sets the jump from the network's outputs for one event, and their exponentials.
+func (j *jump) read(out, exps []float32) {
 	var total, growth float64
 	for m := range j {
-		c := normal{weight: math.Exp(at(m) - top)}
-		raw := meanUnit * at(firstMean+m)
+		c := normal{weight: float64(exps[m])}
+		raw := meanUnit * float64(out[firstMean+m])
 		mean := min(max(raw, -maxMean), maxMean)
 		if mean == raw {
 			c.meanSlope = meanUnit
 		}
-		odds := math.Exp(at(firstSD + m))
+		odds := float64(exps[firstSD+m])
 		if c.sd = min(minSD+math.Log1p(odds), maxSD); c.sd < maxSD {
 			c.sdSlope = odds / (1 + odds)
 		}
@@ -74,18 +97,17 @@ func (j *jump) law() mixture.Law {
 	return law
 }
 
-// backward sets one column of byOutput to a loss's derivatives in the network's outputs.
-func (j *jump) backward(byOutput nn.Batch, column int, by *sensitivities) {
+// backward sets byOutput to a loss's derivatives in the network's outputs.
+func (j *jump) backward(byOutput []float32, by *sensitivities) {
 	var byWeights, byDrift float64
 	for m, c := range j {
 		byWeights += c.weight * float64(by[priceRows+m])
 		byDrift += c.weight * float64(by[forwardRows+m])
 	}
-	set := func(row int, value float64) { byOutput.Data[row*byOutput.Cols+column] = float32(value) }
 	for m, c := range j {
 		byMean := c.weight * (float64(by[forwardRows+m]) - c.forward*byDrift)
-		set(m, c.weight*(float64(by[priceRows+m])-byWeights-(c.forward-1)*byDrift))
-		set(firstMean+m, c.meanSlope*byMean)
-		set(firstSD+m, c.sdSlope*c.sd*(byMean+2*c.weight*float64(by[varianceRows+m])))
+		byOutput[m] = float32(c.weight * (float64(by[priceRows+m]) - byWeights - (c.forward-1)*byDrift))
+		byOutput[firstMean+m] = float32(c.meanSlope * byMean)
+		byOutput[firstSD+m] = float32(c.sdSlope * c.sd * (byMean + 2*c.weight*float64(by[varianceRows+m])))
 	}
 }

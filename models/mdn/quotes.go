@@ -66,14 +66,11 @@ func (p *pricer) loss(q *Quotes, j *jump) float64 {
 	}
 	all := kernel32.Matrix{Rows: rows, Cols: n, Data: p.buffer[:rows*n]}
 	p.values, p.slopes = all.Slice(0, valueRows), all.Slice(valueRows, valueRows+1)
-	clear(p.values.Data)
 	for m, c := range j {
 		p.weights[m] = float32(c.weight)
 		out := [3][]float32{all.Row(priceRows + m), all.Row(forwardRows + m), all.Row(varianceRows + m)}
 		normal := kernel32.Lognormal{Forward: float32(c.forward), LogForward: float32(c.logForward), Variance: float32(c.sd * c.sd)}
-		for i := range q.layers {
-			kernel32.AddBlack(out, &q.layers[i], normal, all.Slice(valueRows+1, rows))
-		}
+		kernel32.Black(out, q.layers, normal, all.Slice(valueRows+1, rows))
 	}
 	kernel32.Affine(p.slopes, all.Slice(priceRows, priceRows+components), kernel32.Weights{Data: p.weights[:], ByInput: 1}, nil)
 	return float64(kernel32.Huber(p.slopes.Data, &q.targets, q.huberDelta))

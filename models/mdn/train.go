@@ -54,22 +54,17 @@ func Train(ctx context.Context, cases []Case, features int, settings Settings) (
 }
 
 type trainer struct {
-	ensemble *Ensemble
-	random   *rand.Rand
-
-	weights, gradient []float32
-	pass              *nn.Pass
-	in, out, byOutput nn.Batch
-	pricer            pricer
+	predictor
+	pricer                      pricer
+	random                      *rand.Rand
+	weights, gradient, byOutput []float32
 }
 
 func newTrainer(ensemble *Ensemble, random *rand.Rand) *trainer {
-	features := len(ensemble.Means)
-	net := netFor(features)
+	net := netFor(len(ensemble.Means))
 	t := &trainer{
-		ensemble: ensemble, random: random,
-		weights: net.Init(random), gradient: make([]float32, net.Len()), pass: net.NewPass(batchSize),
-		in: nn.NewBatch(features, batchSize), out: nn.NewBatch(outputs, batchSize), byOutput: nn.NewBatch(outputs, batchSize),
+		predictor: newPredictor(ensemble, batchSize), random: random,
+		weights: net.Init(random), gradient: make([]float32, net.Len()), byOutput: make([]float32, batchSize*outputs),
 	}
 	// Start near one usual jump, whatever the features.
 	matrix, bias := net.Layer(t.weights, net.Layers()-1)
@@ -122,22 +117,21 @@ func (t *trainer) split(cases []Case) (training, validation []Case) {
 
 // loss returns a batch's pricing loss and, if asked, sets its gradient.
 func (t *trainer) loss(batch []Case, withGradient bool) (loss float64) {
-	for column, c := range batch {
-		t.ensemble.standardise(t.in, column, c.Features)
+	for event, c := range batch {
+		t.setFeatures(event, c.Features)
 	}
-	t.pass.Forward(t.out, t.in, t.weights)
-	clear(t.byOutput.Data)
+	t.forward(t.weights)
+	clear(t.byOutput)
 	var j jump
-	for column, c := range batch {
-		j.read(t.out, column)
+	for event, c := range batch {
+		t.read(&j, event)
 		loss += t.pricer.loss(c.Quotes, &j)
 		if withGradient {
-			j.backward(t.byOutput, column, t.pricer.sensitivities())
+			j.backward(t.byOutput[event*outputs:], t.pricer.sensitivities())
 		}
 	}
 	if withGradient {
-		clear(t.gradient)
-		t.pass.Backward(t.gradient, nn.Batch{}, t.byOutput, t.weights)
+		t.pass.Backward(t.gradient, t.byOutput, t.weights)
 	}
 	return loss
 }

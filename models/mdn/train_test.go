@@ -146,7 +146,7 @@ func TestCancellation(t *testing.T) {
 
 // leaveOneOut trains the first folds of a panel for all 40 epochs, and predicts each target.
 func leaveOneOut(b *testing.B, cases []Case, folds int) {
-	parallel.For(b.Context(), folds, func(_, target int) {
+	err := parallel.For(b.Context(), folds, func(_, target int) {
 		pool := slices.Delete(slices.Clone(cases), target, target+1)
 		for i := range pool {
 			pool[i].Event = i
@@ -157,6 +157,9 @@ func leaveOneOut(b *testing.B, cases []Case, folds int) {
 		}
 		ensemble.Jump(cases[target].Features)
 	})
+	if err != nil {
+		b.Fatal(err)
+	}
 }
 
 // BenchmarkMDNLeaveOneOut does the work of bench/peers/mdn.py.
