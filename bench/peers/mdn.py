@@ -5,6 +5,7 @@
 The work is that of BenchmarkMDNLeaveOneOut: 28 folds of three seeds, each 40 epochs over
 24 events in batches of 4, with 3 more to validate on. It suits PyTorch as well as it can:
 float32, all 84 networks in one batch, and 340 quotes in every event, so nothing is padded.
+`run mdn` also stops malloc from returning memory, which nearly halves the time.
 """
 
 import json

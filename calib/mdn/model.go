@@ -72,7 +72,7 @@ func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *proto
 
 func trainedFor(options calib.Options) (*Trained, error) {
 	base := protocol.BaseName(options)
-	if len(options.Trained) == 0 {
+	if len(options.Trained) == 0 || isAnotherModels(options.Trained) {
 		return builtIn[base]()
 	}
 	trained, err := Decode(options.Trained)

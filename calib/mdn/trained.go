@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/eventvol/eventvol/calib/protocol"
@@ -19,7 +20,10 @@ import (
 const MinEvents = 3
 
 // format changes whenever stored weights would mean something else: with the features or the network.
-const format = "eventvol.mdn/1"
+const (
+	formatFamily = "eventvol.mdn/"
+	format       = formatFamily + "1"
+)
 
 // Settings size a training. The zero value is the published one.
 type Settings = network.Settings
@@ -69,6 +73,12 @@ func Train(ctx context.Context, examples []Example, settings Settings) (*Trained
 		return nil, err
 	}
 	return trained, nil
+}
+
+// isAnotherModels reports whether stored weights are for another model of the same request.
+func isAnotherModels(stored []byte) bool {
+	var header struct{ Format string }
+	return json.Unmarshal(stored, &header) == nil && !strings.HasPrefix(header.Format, formatFamily)
 }
 
 // Decode reads the JSON encoding of a Trained.

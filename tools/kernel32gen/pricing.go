@@ -25,6 +25,8 @@ func product(a operand.Op, b reg.VecVirtual) reg.VecVirtual {
 	return result
 }
 
+func setProduct(to operand.Mem, a, b reg.VecVirtual) { build.VMOVUPS(product(a, b), to) }
+
 func addProduct(sum operand.Mem, a, b reg.VecVirtual) {
 	total := load(sum)
 	build.VFMADD231PS(a, b, total)
@@ -59,7 +61,12 @@ func blackDistances() {
 }
 
 func blackTails() {
-	function("blackTailsAVX2", "(price, byLogForward, byVariance, first, second, halfInverse, density, strike, sign, weight, lognormal *float32, n int)")
+	tails("setBlackTailsAVX2", setProduct)
+	tails("addBlackTailsAVX2", addProduct)
+}
+
+func tails(name string, store func(to operand.Mem, a, b reg.VecVirtual)) {
+	function(name, "(price, byLogForward, byVariance, first, second, halfInverse, density, strike, sign, weight, lognormal *float32, n int)")
 	forward, negative := field(argument("lognormal"), 0), splat(signBit)
 	price, byLogForward, byVariance := argument("price"), argument("byLogForward"), argument("byVariance")
 	first, second, halfInverse, densities := argument("first"), argument("second"), argument("halfInverse"), argument("density")
@@ -86,9 +93,9 @@ func blackTails() {
 		build.VSUBPS(cash, asset, cash)
 		weights := load(at(weight, offset, 0))
 		signed := product(at(sign, offset, 0), weights)
-		addProduct(at(price, offset, 0), signed, cash)
-		addProduct(at(byLogForward, offset, 0), signed, asset)
-		addProduct(at(byVariance, offset, 0), product(density, weights), load(at(halfInverse, offset, 0)))
+		store(at(price, offset, 0), signed, cash)
+		store(at(byLogForward, offset, 0), signed, asset)
+		store(at(byVariance, offset, 0), product(density, weights), load(at(halfInverse, offset, 0)))
 	})
 	finish()
 }
