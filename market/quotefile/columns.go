@@ -173,10 +173,11 @@ func (s schema) find(cellKeys []string, r market.Right) (found side, repeated []
 	for f := range found.columns {
 		found.columns[f] = absent
 	}
+	ownKeys := keysOfSide(cellKeys, r)
 	for _, f := range s.fields {
 		candidates := cellKeys
 		if r != 0 && slices.Contains(sidedFields, f) {
-			candidates = keysOfSide(cellKeys, r)
+			candidates = ownKeys
 		}
 		for _, key := range keys[f] {
 			if i := slices.Index(candidates, key); i >= 0 {

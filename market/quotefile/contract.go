@@ -2,7 +2,10 @@ package quotefile
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/eventvol/eventvol/market"
@@ -34,7 +37,7 @@ func (s optionSymbol) expiry() market.Date {
 
 func rightNamed(text string) market.Right {
 	if len(text) > 1 {
-		text = strings.TrimSuffix(strings.ToLower(text), "s")
+		text = strings.TrimSuffix(strings.ToLower(plainName(text)), "s")
 	}
 	switch text {
 	case "C", "c", "call":
@@ -45,45 +48,59 @@ func rightNamed(text string) market.Right {
 	return 0
 }
 
-// contract reads the contract on one side of the row. A symbol gives what no column does, and
-// always gives the expiry, which spreadsheets cannot respell there.
+// contract reads the contract on one side of the row. A symbol gives what no column does.
 func (t *table) contract(s *side) market.Contract {
-	text := t.cell(s.columns[symbol])
-	named, isSymbol := parseSymbol(text)
+	named, isSymbol := parseSymbol(t.cell(s.columns[symbol]))
 	c := market.Contract{Root: t.root(s, named, isSymbol), Right: s.right}
-	if !isSymbol && (!s.has(expiry) || !s.has(strike) || !s.has(right) && s.right == 0) {
+	complete := s.has(expiry) && s.has(strike) && (s.has(right) || s.right != 0)
+	if !isSymbol && !complete {
 		t.badCell(s.columns[symbol], "an option's symbol", "write it as SPXW260311C06000000, or add expiry, type and strike columns")
 		return c
 	}
-	c.Expiry = t.expiry(s, named, isSymbol)
-	switch {
-	case c.Right != 0:
-	case !s.has(right):
-		c.Right = named.right
-	default:
+	if c.Right == 0 && s.has(right) {
 		if c.Right = rightNamed(t.cell(s.columns[right])); c.Right == 0 {
 			t.badCell(s.columns[right], "a call or a put", "write C or P")
 		}
 	}
 	if s.has(strike) {
 		c.Strike = t.number(s.columns[strike]) / t.strikesPerPoint(s)
-	} else if c.Strike, _ = parsePlain(named.strike, '.'); len(named.strike) == len("06000000") {
-		c.Strike /= 1000
+	}
+	if isSymbol && !(complete && s.has(root)) {
+		t.applySymbol(&c, s, named)
 	} else {
-		t.badCell(s.columns[symbol], "a symbol with an eight-digit strike", "add a strike column")
+		c.Expiry = t.expiry(s)
 	}
 	return c
 }
 
-func (t *table) expiry(s *side, named optionSymbol, isSymbol bool) market.Date {
-	if !isSymbol {
-		return t.lastExpiry.get(t, t.cell(s.columns[expiry]), func(text string) market.Date { return t.stamp(s.columns[expiry], text).day() })
+func (t *table) expiry(s *side) market.Date {
+	return t.lastExpiry.get(t, t.cell(s.columns[expiry]), func(text string) market.Date { return t.stamp(s.columns[expiry], text).day() })
+}
+
+// applySymbol fills in a contract from its symbol, and fails if the columns say otherwise.
+func (t *table) applySymbol(c *market.Contract, s *side, named optionSymbol) {
+	agree := func(same bool, what field) {
+		if !same {
+			t.fail("BAD_ROW", "correct one of them, or restore the order of the columns", "symbol %q and the row differ on the %s", clip(t.cell(s.columns[symbol])), what)
+		}
 	}
-	return t.lastSymbolDate.get(t, named.date, func(string) market.Date {
-		date := named.expiry()
+	c.Right = cmp.Or(c.Right, named.right)
+	agree(c.Right == named.right, right)
+
+	if thousandths, _ := parsePlain(named.strike, '.'); len(named.strike) == len("06000000") {
+		c.Strike = cmp.Or(c.Strike, thousandths/1000)
+		agree(math.Abs(c.Strike-thousandths/1000) < 0.01, strike)
+	} else if !s.has(strike) {
+		t.badCell(s.columns[symbol], "a symbol with an eight-digit strike", "add a strike column")
+	}
+
+	// The symbol's date stands, since no spreadsheet can have respelt it. Until 2015 it was the Saturday after the expiry.
+	c.Expiry = t.lastSymbolDate.get(t, [2]string{named.date, t.cell(s.columns[expiry])}, func(texts [2]string) market.Date {
+		date, written := named.expiry(), parseSpelling(texts[1])
 		if date == 0 {
 			t.badCell(s.columns[symbol], "a symbol with a date in it", "write it as SPXW260311C06000000")
 		}
+		agree(written.orders() == 0 || slices.ContainsFunc(written.dates[:], func(d market.Date) bool { return d != 0 && closeOf(d).Equal(closeOf(date)) }), expiry)
 		return date
 	})
 }
@@ -149,7 +166,12 @@ func (t *table) rootFrom(clues rootClues) market.Root {
 		}
 	}
 	if given == "" {
-		t.fail("NO_ROOT", "give --root: SPXW settles at the close and SPX at the opening", "nothing names the option's root, which decides when it settles")
+		am, known := t.options.Roots.Settling(underlying, market.AM)
+		pm, _ := t.options.Roots.Settling(underlying, market.PM)
+		if !known {
+			am, pm = "SPX", "SPXW"
+		}
+		t.fail("NO_ROOT", fmt.Sprintf("give --root (%s settles at the close, and %s at the opening)", pm, am), "nothing names the option's root, which decides when it settles")
 	}
 	return given
 }
@@ -163,7 +185,7 @@ var settlements = map[string]market.Settlement{
 var rootPattern = regexp.MustCompile(`^(?:O:|[\^$_.])?([A-Z0-9][A-Z0-9./]{0,11})[ _]*$`)
 
 func (t *table) rootNamed(text string) market.Root {
-	match := rootPattern.FindStringSubmatch(strings.ToUpper(text))
+	match := rootPattern.FindStringSubmatch(strings.ToUpper(plainName(text)))
 	if match == nil {
 		t.fail("BAD_ROW", "write it as SPXW", "%q is not a root", clip(text))
 		return ""

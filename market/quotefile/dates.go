@@ -12,8 +12,9 @@ func (t *table) stamp(column int, text string) stamp {
 		return s
 	}
 	written := parseSpelling(text)
-	if len(written.readings(t.dateOrders)) > 1 {
+	if len(written.readings(t.dateOrders)) > 1 && !t.soughtOrder {
 		t.settleDateOrder(written)
+		t.soughtOrder = len(written.readings(t.dateOrders)) > 1
 	}
 	s, ok := written.sole(t.dateOrders)
 	switch readings := written.readings(t.dateOrders); {

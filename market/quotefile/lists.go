@@ -82,6 +82,9 @@ func ReadEvents(options Options, file File) ([]market.Event, []Note, error) {
 // event reads a row's event. One with no time, given or usual, is put at 14:00 and reported as untimed.
 func (t *table) event(s *side) (event market.Event, timed bool) {
 	kind := t.text(s.columns[eventKind])
+	if _, err := market.EventOn(plainName(kind), 0); err == nil {
+		kind = plainName(kind)
+	}
 	at, ok := t.when(s.columns[eventTime], s.columns[eventDate])
 	if !ok {
 		t.badCell(max(s.columns[eventTime], s.columns[eventDate]), "a date or time", "write it as 2026-03-11")
@@ -149,7 +152,7 @@ func ReadForwards(options Options, file File) ([]Forward, []Note, error) {
 		if name := t.cell(s.columns[root]); name != "" {
 			f.Root = t.rootNamed(name)
 		}
-		f.Expiry = t.expiry(s, optionSymbol{}, false)
+		f.Expiry = t.expiry(s)
 		f.Forward, f.Discount = t.positive(s.columns[forward]), t.optionalNumber(s.columns[discount])
 		return f
 	})
@@ -183,6 +186,9 @@ func ReadCloses(options Options, file File) ([]market.Close, []Note, error) {
 		return c
 	})
 	closes = slices.DeleteFunc(closes, func(c market.Close) bool { return c.Level == 0 })
+	if err == nil && len(closes) == 0 {
+		err = fault.New(fault.Invalid, "EMPTY_FILE", "%s has dates and no closes", file.Name).Fix("export it again")
+	}
 	slices.SortFunc(closes, func(a, b market.Close) int { return cmp.Compare(a.Date, b.Date) })
 	return slices.Compact(closes), n, err
 }

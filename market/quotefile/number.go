@@ -43,6 +43,10 @@ func (t *table) optionalNumber(column int) float64 {
 }
 
 func (t *table) settleDecimalMark() {
+	if t.soughtMark {
+		return
+	}
+	t.soughtMark = true
 	t.lookAhead(func(r row) bool {
 		for _, side := range t.sides {
 			for _, f := range numberFields {

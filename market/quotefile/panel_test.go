@@ -2,17 +2,19 @@ package quotefile
 
 import (
 	"bytes"
-	"fmt"
+	"compress/gzip"
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"runtime"
-	"strings"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/eventvol/eventvol/internal/realdata"
 	"github.com/eventvol/eventvol/market"
 )
 
@@ -140,16 +142,35 @@ func TestUnderlyingKeepsItsOwnRoots(t *testing.T) {
 	wantFault(t, err, "NO_QUOTES", "--underlying")
 }
 
-func BenchmarkReadChain(b *testing.B) {
-	for _, rows := range []int{30_000, 300_000} {
-		plain := written(b, chain(madeUpTime, rows))
-		for _, form := range [][2]string{{"csv", plain}, {"gzip", gzipped(plain)}, {"semicolons", strings.NewReplacer(",", ";", ".", ",").Replace(plain)}} {
-			file := text(form[1])
-			b.Run(fmt.Sprintf("%s-%d", form[0], rows), func(b *testing.B) {
-				for b.Loop() {
-					mustRead(b, Options{}, file)
-				}
-			})
+func benchmarkRead(b *testing.B, name, contents string) {
+	file := text(contents)
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			mustRead(b, Options{}, file)
 		}
+	})
+}
+
+// BenchmarkReadChain reads a real SPX chain of 30,072 rows from memory.
+func BenchmarkReadChain(b *testing.B) {
+	packed, err := os.ReadFile(filepath.Join(realdata.Dir(b), "chains", "2026-08-05.csv.gz"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		b.Fatal(err)
+	}
+	plain, err := io.ReadAll(unpacked)
+	if err != nil {
+		b.Fatal(err)
+	}
+	benchmarkRead(b, "csv", string(plain))
+	benchmarkRead(b, "gzip", string(packed))
+}
+
+func BenchmarkReadRows(b *testing.B) {
+	for _, rows := range []int{3_000, 30_000, 300_000} {
+		benchmarkRead(b, strconv.Itoa(rows), written(b, chain(madeUpTime, rows)))
 	}
 }

@@ -40,6 +40,9 @@ func (t *table) openParquet(raw, buffered io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := checkParquetSize(file, t.options.MaxBytes); err != nil {
+		return err
+	}
 	paths := file.Schema().Columns()
 	columnNames := make([]string, len(paths))
 	for i, path := range paths {
@@ -59,6 +62,20 @@ func (t *table) openParquet(raw, buffered io.Reader) (err error) {
 		}
 	}
 	t.source, t.decimalMark = rows.next, '.'
+	return nil
+}
+
+// checkParquetSize counts eight bytes for each value, since millions of equal ones take no room at all.
+func checkParquetSize(file *parquet.File, limit int64) error {
+	size := 0.0
+	for _, group := range file.Metadata().RowGroups {
+		for _, column := range group.Columns {
+			size += max(float64(column.MetaData.TotalUncompressedSize), 8*float64(group.NumRows), 0)
+		}
+	}
+	if limit > 0 && size > float64(limit) {
+		return errTooLarge
+	}
 	return nil
 }
 

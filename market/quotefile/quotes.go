@@ -22,11 +22,12 @@ type destination func(time.Time) (*Snapshot, error)
 // quoteReader reads one file's rows into snapshots.
 type quoteReader struct {
 	*table
-	to        destination
-	titleSpot float64
-	hasTimes  bool // some row has carried its own
-	lastTime  memo[[2]string, time.Time]
-	quotes    []market.Quote // of the current row
+	to            destination
+	titleSpot     float64
+	checkedExpiry market.Date
+	hasTimes      bool // some row has carried its own
+	lastTime      memo[[2]string, time.Time]
+	quotes        []market.Quote // of the current row
 
 	good, bad int
 	firstBad  *fault.Error
@@ -91,6 +92,21 @@ func (r *quoteReader) readQuote(s *side) {
 	if r.err == nil && !r.leavesOut(quote.Root) {
 		quote.Volume, quote.OpenInterest = int64(r.aside(s.columns[volume])), int64(r.aside(s.columns[openInterest]))
 		r.quotes = append(r.quotes, quote)
+		r.checkGivenRoot(s, quote.Contract)
+	}
+}
+
+// checkGivenRoot notices --root SPX given for the index's name, which would settle every weekly a session early.
+func (r *quoteReader) checkGivenRoot(s *side, c market.Contract) {
+	if c.Root != r.options.Root || s.has(root) || s.has(amSettled) || c.Expiry == r.checkedExpiry {
+		return
+	}
+	r.checkedExpiry = c.Expiry
+	_, _, day := c.Expiry.Civil()
+	monthly := c.Expiry.Weekday() >= time.Thursday && day >= 14 && day <= 22
+	if terms, _ := r.options.Roots.Terms(c.Root); terms.Settlement == market.AM && !monthly {
+		weekly, _ := r.options.Roots.Settling(terms.Underlying, market.PM)
+		r.notes.add("ROOT_IN_DOUBT", "--root %s settles at the opening, but some expiries are not third Fridays; weeklies settle at the close (--root %s)", c.Root, cmp.Or(weekly, "ROOT"))
 	}
 }
 
@@ -117,6 +133,9 @@ func (r *quoteReader) spot(s *side) float64 {
 
 // reject leaves out a row that is at fault, and stops at a fault of the whole file.
 func (r *quoteReader) reject() error {
+	if r.err.Reason == "NO_ROOT" && r.good+r.bad == 0 && r.isLast() {
+		r.err.Cause += ", and the file's one row is too few to fit"
+	}
 	if r.err.Reason != "BAD_ROW" {
 		return r.err
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/market"
 )
@@ -43,15 +45,16 @@ type table struct {
 	row
 	err *fault.Error
 
-	decimalMark byte      // zero until the file shows it
-	likelyMark  byte      // used if the file never does
-	dateOrders  DateOrder // those that fit every date so far
-	strikeUnit  float64   // zero until the first row
+	decimalMark             byte      // zero until the file shows it
+	likelyMark              byte      // used if the file never does
+	dateOrders              DateOrder // those that fit every date so far
+	soughtMark, soughtOrder bool      // by looking ahead, which fails at most once
+	strikeUnit              float64   // zero until the first row
 
 	// What was read before, since most rows repeat it.
 	stamps         map[string]stamp
 	lastExpiry     memo[string, market.Date]
-	lastSymbolDate memo[string, market.Date]
+	lastSymbolDate memo[[2]string, market.Date]
 	lastRoot       memo[rootClues, market.Root]
 }
 
@@ -151,6 +154,12 @@ func (t *table) lookAhead(settles func(row) bool) {
 	}
 }
 
+// isLast reports whether no row follows the current one.
+func (t *table) isLast() bool {
+	t.lookAhead(func(row) bool { return len(t.ahead) > 0 })
+	return len(t.ahead) == 0
+}
+
 func (t *table) place(line int) string { return fmt.Sprintf("%s, %s %d", t.name, t.rowName, line) }
 
 // fail records why the current row cannot be read.
@@ -170,6 +179,9 @@ func (t *table) badCell(column int, want, cure string) {
 }
 
 func (t *table) columnName(column int) string { return clip(row{cells: t.header.cells}.cell(column)) }
+
+// plainName undoes what keyboards and fixed-width exports do to a name: wide letters, padding, a full stop.
+func plainName(text string) string { return strings.TrimRight(norm.NFKC.String(text), ". \x00") }
 
 // blanks are the ways in which files say that a cell has no value.
 var blanks = []string{"", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat"}

@@ -1,0 +1,133 @@
+package quotefile
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/eventvol/eventvol/market"
+)
+
+func TestRefusals(t *testing.T) {
+	own := fixture(t, "own.csv")
+	header, _, _ := strings.Cut(own, "\n")
+	swapped := strings.NewReplacer("Calls", "Puts", "Puts", "Calls").Replace(fixture(t, "cboe-table.csv"))
+	for name, c := range map[string]struct{ contents, reason, mention string }{
+		"empty":             {" \n", "EMPTY_FILE", "test.csv"},
+		"header only":       {header, "NO_QUOTES", "no quotes"},
+		"no ask":            {strings.Replace(own, "ask", "asq", 1), "MISSING_COLUMN", "no ask column"},
+		"two bids":          {strings.Replace(own, "volume", "Bid", 1), "REPEATED_COLUMN", "two bid columns"},
+		"zero timestamps":   {strings.ReplaceAll(own, "2026-03-09T15:45:00-04:00", "0"), "BAD_ROW", `line 2: quote_time "0"`},
+		"unknown type":      {strings.ReplaceAll(own, ",P,", ",X,"), "BAD_ROW", `line 3: type "X"`},
+		"shifted cells":     {strings.ReplaceAll(own, "3400", "3,400"), "BAD_ROW", "11 cells"},
+		"sides swapped":     {swapped, "BAD_ROW", "differ on the type"},
+		"open quote":        {strings.Replace(own, ",SPXW", `,"SPXW`, 1), "DAMAGED_FILE", "never closed"},
+		"gzip cut short":    {gzipped(own)[:150], "DAMAGED_FILE", "cut short"},
+		"parquet cut short": {fixture(t, "orats.parquet")[:900], "DAMAGED_FILE", "cut short"},
+		"json cut short":    {fixture(t, "cboe-delayed.json")[:300], "DAMAGED_FILE", "cut short"},
+		"other json":        {`{"quotes": []}`, "UNKNOWN_FORMAT", "data.options"},
+		"workbook":          {"PK\x03\x04....", "UNKNOWN_FORMAT", "CSV"},
+		"one row, no root":  {"date,expiry,type,strike,bid,ask\n2026-03-09,2026-03-11,C,6000,1,2", "NO_ROOT", "too few"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := Read(Options{}, text(c.contents))
+			wantFault(t, err, c.reason, c.mention)
+		})
+	}
+	_, err := Load(filepath.Join(t.TempDir(), "absent.csv"))
+	wantFault(t, err, "NO_SUCH_FILE", "absent.csv")
+	_, err = Load(t.TempDir())
+	wantFault(t, err, "UNREADABLE_FILE", "directory")
+}
+
+func TestLimits(t *testing.T) {
+	for _, packed := range []string{gzipped(fixture(t, "own.csv")), fixture(t, "typed.parquet")} {
+		_, err := Read(Options{MaxBytes: 300}, text(packed))
+		wantFault(t, err, "FILE_TOO_LARGE")
+	}
+	_, err := Read(Options{MaxQuotes: 7}, text(fixture(t, "own.csv")))
+	wantFault(t, err, "TOO_MANY_QUOTES", "7")
+	mustRead(t, Options{MaxQuotes: 8}, text(fixture(t, "own.csv")))
+}
+
+func TestWhatIsLeftOutIsNoted(t *testing.T) {
+	own := fixture(t, "own.csv")
+	for name, c := range map[string]struct{ contents, note string }{
+		"total row":    {own + "Total,,,,,1288.3,1295.9\n", "left out 1 of 9 rows as unreadable, the first at test.csv, line 10"},
+		"bad volume":   {strings.ReplaceAll(own, ",12,", ",1.2K,"), "cells of volume"},
+		"joined files": {own[:strings.LastIndex(own, "2026-03-09T")] + "\ufeff" + own[:strings.IndexByte(own, '\n')+1] + own[strings.LastIndex(own, "2026-03-09T"):], ""},
+		"wide letters": {strings.Replace(own, "SPXW", "ＳＰＸＷ.", 1), ""},
+		"blank bid":    {strings.Replace(own, ",0,0.05", ",n/a,0.05", 1), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := mustRead(t, Options{}, text(c.contents))
+			wantMadeUp(t, got, madeUpTime)
+			if (c.note == "") != (got.Notes == nil) || c.note != "" && !strings.Contains(got.Notes[0].Text, c.note) {
+				t.Errorf("notes = %v, want %q", got.Notes, c.note)
+			}
+		})
+	}
+	if got := mustRead(t, Options{Root: "SPX", At: madeUpTime}, text(fixture(t, "wide.csv"))); reasons(got.Notes) != "ROOT_IN_DOUBT" {
+		t.Errorf("weeklies given a morning root: notes = %v", got.Notes)
+	}
+}
+
+func TestContractsIgnoreFurtherColumns(t *testing.T) {
+	got, _, err := ReadContracts(Options{}, text("symbol,root,expiry,type,strike,note\nSPX260320P05000000,SPXW,2026-03-11,C,6000,\"two\nlines\"\n"))
+	if want := []market.Contract{{Root: "SPXW", Expiry: monday + 2, Right: market.Call, Strike: 6000}}; err != nil || !cmp.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, row := range []string{"SPXW260311C06000000,2026-03-13,6000", "SPXW260311C06000000,2026-03-11,6005"} {
+		_, _, err = ReadContracts(Options{}, text("symbol,expiry,strike\n"+row))
+		wantFault(t, err, "BAD_ROW", "differ")
+	}
+}
+
+func TestEventsAndIndex(t *testing.T) {
+	events, _, err := ReadEvents(Options{}, text("Event,Date,Time\ncpi.,2026-03-11,\nElection,2026-11-03,8:00 PM\n"))
+	want := []market.Event{{Kind: "CPI", Time: (monday + 2).At(8, 30)}, {Kind: "Election", Time: market.NewDate(2026, 11, 3).At(20, 0)}}
+	if err != nil || !cmp.Equal(events, want) {
+		t.Errorf("got %v, %v", events, err)
+	}
+	_, _, err = ReadEvents(Options{}, text("kind,time\nElection,2026-11-03\n"))
+	wantFault(t, err, "NO_USUAL_TIME", "line 2", "Election")
+
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, IndexName), []byte("kind,event_date,file\nPLACEBO,2026-03-09,.\\march\\a.csv\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	index, notes, err := ReadIndex(Options{}, dir)
+	wantIndex := []IndexEntry{{market.Event{Kind: "PLACEBO", Time: monday.At(14, 0)}, filepath.Join(dir, "march", "a.csv")}}
+	if err != nil || !cmp.Equal(index, wantIndex) || reasons(notes) != "EVENT_TIME_ASSUMED" {
+		t.Errorf("got %v, %v, %v", index, notes, err)
+	}
+}
+
+func TestClosesComeInDateOrder(t *testing.T) {
+	got, _, err := ReadCloses(Options{}, text("Date,Open,Close/Last\n03/13/2026,1,6002\n03/12/2026,1,.\n03/09/2026,1,6001\n03/09/2026,1,6001\n"))
+	if want := []market.Close{{Date: monday, Level: 6001}, {Date: monday + 4, Level: 6002}}; err != nil || !cmp.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	_, _, err = ReadCloses(Options{}, text("date,close\n2026-03-09,6001\n2026-03-09,6002\n"))
+	wantFault(t, err, "BAD_ROW", "line 3", "6001 and 6002")
+	_, _, err = ReadCloses(Options{}, text("date,close\n2026-03-09,\n"))
+	wantFault(t, err, "EMPTY_FILE")
+}
+
+func TestTextStaysText(t *testing.T) {
+	for cell, want := range map[string]string{
+		"=1+1": "'=1+1", "+A1": "'+A1", "-2+3": "'-2+3", "@SUM(A1)": "'@SUM(A1)", "\t=1": "' =1", "＝1": "'＝1", "a;=1": "a;'=1", "a\r\n=1": "a  =1",
+		"\x1b[2J": `" [2J"`, "-0.5": "-0.5", "-1e-09": "-1e-09", "2026-03-11": "2026-03-11", "CPI@noon": "CPI@noon",
+	} {
+		var out bytes.Buffer
+		w := NewCSVWriter(&out)
+		w.Row(cell)
+		if err := w.Flush(); err != nil || out.String() != want+"\n" {
+			t.Errorf("%q is written as %q, %v", cell, out.String(), err)
+		}
+	}
+}
