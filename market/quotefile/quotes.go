@@ -71,7 +71,7 @@ func (r *quoteReader) readRow() error {
 		return err
 	}
 	if len(snapshot.Quotes) == cap(snapshot.Quotes) {
-		snapshot.Quotes = slices.Grow(snapshot.Quotes, len(snapshot.Quotes)) // append would copy a chain five times over
+		snapshot.Quotes = slices.Grow(snapshot.Quotes, min(3*len(snapshot.Quotes), 1<<16)) // append would copy a chain five times over
 	}
 	snapshot.Quotes = append(snapshot.Quotes, r.quotes...)
 	if snapshot.File == "" {

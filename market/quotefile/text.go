@@ -2,11 +2,12 @@ package quotefile
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/csv"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -23,8 +24,7 @@ const (
 
 // textRows splits delimited text into rows.
 type textRows struct {
-	lines     *bufio.Scanner
-	line      int
+	lines
 	separator byte
 	header    []string
 	cells     []string
@@ -33,12 +33,10 @@ type textRows struct {
 
 // openText finds the header: the first line that, split at some separator, names the schema's columns.
 func (t *table) openText(text io.Reader) error {
-	rows := &textRows{lines: bufio.NewScanner(text), quoted: bufio.NewReader(nil)}
-	rows.lines.Buffer(make([]byte, 64<<10), maxRecordBytes)
-	rows.lines.Split(scanLines)
+	rows := &textRows{lines: newLines(text), quoted: bufio.NewReader(nil)}
 	var nearest *header
-	for ; rows.line < maxTitleLines && rows.lines.Scan(); rows.line++ {
-		line := rows.lines.Text()
+	for rows.number < maxTitleLines && rows.scan() {
+		line := rows.text
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
@@ -46,7 +44,7 @@ func (t *table) openText(text io.Reader) error {
 			cells := rows.split(line)
 			h := t.schema.match(cells[:min(len(cells), maxColumns)])
 			if len(h.missing) == 0 {
-				rows.line, rows.header = rows.line+1, h.cells
+				rows.header = h.cells
 				t.rowName, t.source = "line", rows.next
 				if rows.separator == ',' {
 					t.likelyMark = '.'
@@ -59,7 +57,7 @@ func (t *table) openText(text io.Reader) error {
 		}
 		t.title = append(t.title, line)
 	}
-	if err := rows.lines.Err(); err != nil {
+	if err := rows.blocks.Err(); err != nil {
 		return err
 	}
 	if nearest == nil {
@@ -68,23 +66,10 @@ func (t *table) openText(text io.Reader) error {
 	return t.setHeader(*nearest)
 }
 
-// scanLines splits at LF, CRLF or a lone CR.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
-		end = len(data)
-	}
-	if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr < end-1 {
-		return cr + 1, data[:cr], nil
-	}
-	return bufio.ScanLines(data, atEOF)
-}
-
 func (r *textRows) next() (row, error) {
-	for r.lines.Scan() {
-		r.line++
-		first, record := r.line, r.lines.Text()
-		if r.endsInQuotes(record) {
+	for r.scan() {
+		first, record := r.number, r.text
+		if r.quotesNear && r.endsInQuotes(record) {
 			var err error
 			if record, err = r.finishRecord(record); err != nil {
 				return row{}, err
@@ -94,7 +79,7 @@ func (r *textRows) next() (row, error) {
 			return row{cells, first}, nil
 		}
 	}
-	return row{}, cmp.Or(r.lines.Err(), io.EOF)
+	return row{}, cmp.Or(r.blocks.Err(), io.EOF)
 }
 
 // endsInQuotes reports whether a line stops inside a quoted cell. A quote in the middle of a cell opens nothing.
@@ -105,32 +90,25 @@ func (r *textRows) endsInQuotes(line string) bool {
 // finishRecord adds the further lines of a quoted cell.
 func (r *textRows) finishRecord(start string) (string, error) {
 	record := []byte(start)
-	for len(record) < maxRecordBytes && r.lines.Scan() {
-		r.line++
-		record = append(append(record, '\n'), r.lines.Bytes()...)
-		if bytes.Count(r.lines.Bytes(), []byte(`"`))%2 == 1 {
+	for len(record) < maxRecordBytes && r.scan() {
+		record = append(append(record, '\n'), r.text...)
+		if strings.Count(r.text, `"`)%2 == 1 {
 			return string(record), nil
 		}
 	}
-	return "", cmp.Or(r.lines.Err(), errors.New("a quotation mark is never closed in "+clip(start)))
+	return "", cmp.Or(r.blocks.Err(), errors.New("a quotation mark is never closed in "+clip(start)))
 }
 
 // split returns a record's trimmed cells, less any empty ones at its end.
 func (r *textRows) split(record string) []string {
 	cells := r.cells[:0]
-	if strings.IndexByte(record, '"') >= 0 {
+	if r.quotesNear && strings.IndexByte(record, '"') >= 0 {
 		r.quoted.Reset(strings.NewReader(record))
 		reader := csv.NewReader(r.quoted)
 		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = rune(r.separator), true, r.separator != '\t'
 		cells, _ = reader.Read() // with lazy quotes, one record in memory cannot fail
 	} else {
-		start := 0
-		for i := range len(record) {
-			if record[i] == r.separator {
-				cells, start = append(cells, record[start:i]), i+1
-			}
-		}
-		cells = append(cells, record[start:])
+		cells = splitAt(cells, record, r.separator)
 		r.cells = cells
 	}
 	for i, cell := range cells {
@@ -142,6 +120,27 @@ func (r *textRows) split(record string) []string {
 		cells = cells[:len(cells)-1]
 	}
 	return cells
+}
+
+// splitAt appends the pieces of text between separators. Cells are too short for
+// strings.IndexByte to pay, so it tests eight bytes at a time itself.
+func splitAt(cells []string, text string, separator byte) []string {
+	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, i := 0, 0
+	for ; i+8 <= len(text); i += 8 {
+		differences := binary.LittleEndian.Uint64([]byte(text[i:i+8])) ^ (ones * uint64(separator))
+		// Adding carries into a byte's top bit unless the byte is zero.
+		for found := ^((differences&lowBits + lowBits) | differences | lowBits); found != 0; found &= found - 1 {
+			end := i + bits.TrailingZeros64(found)/8
+			cells, start = append(cells, text[start:end]), end+1
+		}
+	}
+	for ; i < len(text); i++ {
+		if text[i] == separator {
+			cells, start = append(cells, text[start:i]), i+1
+		}
+	}
+	return append(cells, text[start:])
 }
 
 func mayBeSpace(c byte) bool { return c <= ' ' || c >= utf8.RuneSelf }
