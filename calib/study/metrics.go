@@ -1,6 +1,8 @@
 package study
 
 import (
+	"math"
+
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/report"
 	"github.com/eventvol/eventvol/internal/stats"
@@ -100,7 +102,10 @@ func verdict(difference stats.Interval) string {
 }
 
 func againstChance(difference stats.Interval) string {
-	if difference.High < 0 || difference.Low > 0 {
+	switch {
+	case math.IsNaN(difference.Low):
+		return "beyond testing with one event"
+	case difference.High < 0 || difference.Low > 0:
 		return "more than chance"
 	}
 	return "within chance"

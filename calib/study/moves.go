@@ -119,7 +119,7 @@ func read(result *calib.Result, jump int, date market.Date) Reading {
 
 // mergeHistories joins the snapshots' readings by event, and adds what the index then did.
 func (s *study) mergeHistories(parts []movesPart) []History {
-	var histories []History
+	histories := []History{}
 	for _, part := range parts {
 		for _, h := range part.Histories {
 			if i := slices.IndexFunc(histories, func(known History) bool { return known.Date == h.Date && known.Name == h.Name }); i >= 0 {

@@ -162,9 +162,13 @@ func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Par
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{study: s, Result: &Result{Moves: s.mergeHistories(moves)}, days: moves}
+	// Lists start empty and not nil, so that scripts never meet a null in their place.
+	result := &Result{Models: []Pooled{}, Events: []Event{}, LeftOut: []LeftOut{}, Placebo: []PlaceboTest{}, Moves: s.mergeHistories(moves)}
+	w := &writer{study: s, Result: result, days: moves}
 	for _, p := range parts {
 		switch {
+		case p.LeftOut != nil && p.Event.MadeUp && len(s.Index) == 0:
+			continue // the study's own invention, which nobody will miss
 		case p.LeftOut != nil:
 			w.LeftOut = append(w.LeftOut, LeftOut{p.Event.Event, p.LeftOut})
 			continue
@@ -175,23 +179,11 @@ func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Par
 		}
 		w.Events = append(w.Events, p.Event)
 	}
-	if len(w.Events) == 0 && len(w.Moves) == 0 {
-		return nil, nothingUsable(w.LeftOut)
-	}
 	for _, v := range s.variants {
 		w.pool(v)
 	}
 	w.write()
 	return w.Result, nil
-}
-
-func nothingUsable(leftOut []LeftOut) error {
-	if len(leftOut) == 0 {
-		return fault.New(fault.Precondition, "NO_USABLE_EVENT", "the calendar has no event after these snapshots").
-			Fix("add the events to the calendar, or pair them with snapshots in an index")
-	}
-	first := leftOut[0]
-	return fault.New(fault.Precondition, "NO_USABLE_EVENT", "all %d events are left out; for %s, %v", len(leftOut), first.Event, first.Why)
 }
 
 func (w *writer) pool(v variant) {

@@ -158,6 +158,14 @@ func TestOneBadSnapshotCostsOnlyItsEvent(t *testing.T) {
 	}
 }
 
+func TestAStudyWithNoUsableEventStillGivesItsReasons(t *testing.T) {
+	eve := market.NewDate(2026, 3, 10)
+	result := newPanel(gaussian).addCloses(eve, eve).run(t)
+	if cell(t, result, "left_out", "reason", market.CPI) != "NO_NON_SPANNING_EXPIRY" || !strings.HasPrefix(result.Report.Findings[0], "No event") {
+		t.Errorf("left out %+v, with findings %q", result.LeftOut, result.Report.Findings)
+	}
+}
+
 func TestStudiesThatCannotRunSayWhy(t *testing.T) {
 	for reason, spoil := range map[string]func(*Spec){
 		"NO_SNAPSHOTS":     func(s *Spec) { s.Snapshots = nil },
@@ -166,7 +174,7 @@ func TestStudiesThatCannotRunSayWhy(t *testing.T) {
 		"UNKNOWN_SNAPSHOT": func(s *Spec) { s.Index = []Pairing{{Snapshot: "lost"}} },
 		"NOTHING_HELD_OUT": func(s *Spec) { s.Options.NoHoldOut = true },
 		"BAD_RATE":         func(s *Spec) { s.Options.Rate = new(4.3) },
-		"NO_USABLE_EVENT":  func(s *Spec) { s.Calendar = market.Calendar{} },
+		"NO_EVENTS":        func(s *Spec) { s.Calendar = market.Calendar{} },
 	} {
 		p := newPanel(gaussian).addCloses(market.NewDate(2026, 3, 9), market.NewDate(2026, 3, 9))
 		spoil(&p.Spec)

@@ -34,6 +34,10 @@ func (s *study) chooseSubjects() ([]subject, error) {
 	if len(s.Index) == 0 {
 		subjects = append(subjects, s.placebos(days, max(len(subjects), fewestPlacebos))...)
 	}
+	if len(subjects) == 0 {
+		return nil, fault.New(fault.Precondition, "NO_EVENTS", "the calendar has no event after these snapshots").
+			In("snapshots").Fix("add the events to the calendar, or pair them with snapshots in an index")
+	}
 	slices.SortStableFunc(subjects, func(a, b subject) int { return a.event.Time.Compare(b.event.Time) })
 	return subjects, nil
 }

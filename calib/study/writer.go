@@ -35,6 +35,10 @@ func (w *writer) write() {
 	w.Report.Subtitle = fmt.Sprintf("Snapshots: %d, from %s to %s. Events: %d, with %d held-out quotes. Made-up events: %d. Left out: %d.",
 		len(w.Snapshots), market.DateOf(first), market.DateOf(last), len(w.real), heldOut, len(w.madeUp), len(w.LeftOut))
 
+	if len(w.real) == 0 {
+		w.Report.Find("No event meets the sample rules, so no model could be scored. Each needs a snapshot taken after the previous release, " +
+			"with expiries both before the event and in the days after it.")
+	}
 	w.method()
 	w.pricing()
 	w.inference()
