@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eventvol/eventvol/calib/catalog"
 	"github.com/eventvol/eventvol/calib/panel"
 	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/internal/simulate"
@@ -131,6 +132,25 @@ func TestComparisonsThatCannotRunSayWhy(t *testing.T) {
 	} {
 		if _, err := staged.Run[Result](t.Context(), Stages(spec, load)); fault.Reason(err) != reason {
 			t.Errorf("got %v, want %s", err, reason)
+		}
+	}
+}
+
+func TestHestonIsExactOnItsOwnGrid(t *testing.T) {
+	result := run(t, Stages(Spec{Grids: []string{"heston"}, Models: []string{"heston", "black-scholes"}}, nil))
+	flat, heston := result.Designs[0].Models[0], result.Designs[0].Models[1]
+	if math.Abs(flat.OutOfSample.MAE-0.23) > 0.01 || heston.OutOfSample.MAE > 1e-6 {
+		t.Errorf("got %+v and %+v, want MAEs of 0.23 and 0", flat, heston)
+	}
+	if test := result.Report.Table("heston.tests").Rows[0]; test[4].(float64) < 3 || test[5].(float64) > 0.01 {
+		t.Errorf("got %v, want a clear preference for heston", test)
+	}
+}
+
+func TestEveryModelCanBeCalibratedToo(t *testing.T) {
+	for _, model := range Models() {
+		if _, err := catalog.Find(model.Name); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (w *writer) pricing() {
 }
 
 func (w *writer) findBest() {
-	rivals := slices.DeleteFunc(slices.Clone(w.Result.Models), func(p Pooled) bool { return p.Model == contaminated })
+	rivals := slices.DeleteFunc(slices.Clone(w.Models), func(p Pooled) bool { return p.Model == contaminated })
 	if len(rivals) == 0 {
 		return
 	}
@@ -105,7 +105,7 @@ func (w *writer) combinations() {
 	table := &report.Table{Key: "combinations", Title: "Errors on option combinations, in index points", Rank: report.Detail, Columns: []report.Column{
 		modelColumn, report.Label("combination", "Combination"), report.Figure("count", "Count", report.Fixed(0)), report.Figure("mae", "MAE", format),
 	}}
-	for _, p := range w.Result.Models {
+	for _, p := range w.Models {
 		for _, combination := range []struct {
 			name string
 			calib.ComboError

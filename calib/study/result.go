@@ -188,7 +188,7 @@ func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Par
 
 func (w *writer) pool(v variant) {
 	if priced := w.real.pricedBy(v.name); len(priced) > 0 {
-		w.Result.Models = append(w.Result.Models, Pooled{v.name, v.model.Name, v.base, len(priced), priced.score(v.name)})
+		w.Models = append(w.Models, Pooled{v.name, v.model.Name, v.base, len(priced), priced.score(v.name)})
 	}
 	if high, low := sizes(w.real.jumps(v.name)), sizes(w.madeUp.jumps(v.name)); len(high) > 1 && len(low) > 1 {
 		separation, standardError := stats.Separation(high, low)

@@ -72,8 +72,8 @@ func (w *writer) headline() []string {
 
 // pooled returns a variant's pooled score, or nil.
 func (w *writer) pooled(name string) *Pooled {
-	if i := slices.IndexFunc(w.Result.Models, func(p Pooled) bool { return p.Name == name }); i >= 0 {
-		return &w.Result.Models[i]
+	if i := slices.IndexFunc(w.Models, func(p Pooled) bool { return p.Name == name }); i >= 0 {
+		return &w.Models[i]
 	}
 	return nil
 }

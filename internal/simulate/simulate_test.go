@@ -33,7 +33,7 @@ func TestDefaultChainLooksListed(t *testing.T) {
 }
 
 func TestSizeIsAsAskedWithNoContractTwice(t *testing.T) {
-	for _, size := range []int{50, 1000, 30_000} {
+	for _, size := range []int{50, 1000, 300_000} {
 		contracts := map[market.Contract]bool{}
 		for _, q := range New(Config{Quotes: size}).Snapshot.Quotes {
 			contracts[q.Contract] = q.Strike > 0
