@@ -118,8 +118,8 @@ func (e *Engine) queueConfig() *river.Config {
 		Logger:                      slog.New(zapslog.NewHandler(warnings.Core(), zapslog.AddStacktraceAt(slog.LevelError+1))),
 		JobTimeout:                  -1, // heartbeats tell a long part from a lost one
 		FetchCooldown:               river.FetchCooldownMin,
-		FetchPollInterval:           min(e.Lease/5, river.FetchPollIntervalDefault), // a rescue sends no notification
-		CompletedJobRetentionPeriod: time.Minute,                                    // of deliveries: the job's record is the store's
+		FetchPollInterval:           pollInterval, // a rescue sends no notification
+		CompletedJobRetentionPeriod: time.Minute,  // of deliveries: the job's record is the store's
 	}
 	if e.Store.InMemory() {
 		// A person is waiting, no other process can be, and a poll costs microseconds.

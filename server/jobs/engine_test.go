@@ -228,12 +228,13 @@ func TestAPartThatOutlastsItsLeaseIsLeftAlone(t *testing.T) {
 func TestAPartThatKeepsLosingWorkersFailsItsJob(t *testing.T) {
 	t.Parallel()
 	config := store.Config{Dir: t.TempDir()}
+	front := start(t, config, 0, 20*time.Millisecond, nil)
+	id := submit(t, front, 1)
 	start(t, config, 20, silent, func(ctx context.Context, _ staged.Part) (any, error) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	})
-	front := start(t, config, 0, lease, nil)
-	if job := await(t, front, submit(t, front, 1)); job.State != store.JobFailed || job.Failure.Reason != "WORKERS_LOST" {
+	if job := await(t, front, id); job.State != store.JobFailed || job.Failure.Reason != "WORKERS_LOST" {
 		t.Errorf("the job is %s: %v", job.State, job.Failure)
 	}
 }

@@ -23,7 +23,7 @@ func (e *Engine) patrol() {
 	}
 }
 
-// rescue queues again each delivery that has not changed for a lease. The lease runs on
+// rescue queues again each delivery that has not changed for a while. That time runs on
 // this process's own clock, so machines need not agree on the time.
 func (e *Engine) rescue(before map[store.Delivery]time.Time) map[store.Delivery]time.Time {
 	deliveries, err := e.Store.Deliveries(e.life)
@@ -36,11 +36,11 @@ func (e *Engine) rescue(before map[store.Delivery]time.Time) map[store.Delivery]
 		if !known {
 			since = time.Now()
 		}
-		if time.Since(since) < e.Lease {
+		if time.Since(since) < e.patienceWith(d) {
 			unchangedSince[d] = since
 			continue
 		}
-		rescued, err := e.Store.Redeliver(e.life, d)
+		rescued, err := e.Store.Reclaim(e.life, d)
 		if err != nil {
 			return nil
 		}
@@ -50,4 +50,10 @@ func (e *Engine) rescue(before map[store.Delivery]time.Time) map[store.Delivery]
 		}
 	}
 	return unchangedSince
+}
+
+// patienceWith is a lease, doubled for each loss after the second. A part that kills its workers then does
+// so ever more rarely, and a process that keeps dying of something else soon stops taking the part down with it.
+func (e *Engine) patienceWith(d store.Delivery) time.Duration {
+	return e.Lease << min(max(d.Losses-2, 0), maxLosses-3)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // maxLosses is how many workers may die on a part, with no checkpoint between, before the part is blamed.
-const maxLosses = 10
+const maxLosses = 8
 
 // delivery is what River carries: the name of a part, and none of its data.
 type delivery struct{ store.Part }

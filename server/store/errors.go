@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"net"
 	"strings"
 	"time"
 
@@ -41,8 +42,9 @@ func explain(ctx context.Context, err error) error {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		sqliteCode = e.Code() & 0xff // without the extended part
 	}
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		postgresCode = e.Code
+	postgresError, ok := errors.AsType[*pgconn.PgError](err)
+	if ok {
+		postgresCode = postgresError.Code
 	}
 	switch {
 	case sqliteCode == sqlitecode.SQLITE_FULL || postgresCode == postgresDiskFull:
@@ -58,9 +60,19 @@ func explain(ctx context.Context, err error) error {
 			Fix("use short names without control characters")
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in " + patience.String())
+	case postgresError != nil:
+		err = postgresError
+	case isNetworkError(err):
+		err = errors.New("the database cannot be reached") // callers need not learn its address
 	}
 	return fault.New(fault.Unavailable, "STORE_UNAVAILABLE", "the store is unavailable: %v", err).
 		Fix("check the database and try again")
+}
+
+func isNetworkError(err error) bool {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, talking := errors.AsType[net.Error](err)
+	return connecting || talking
 }
 
 func damaged(cause error) error {

@@ -25,7 +25,7 @@ type closerFunc func()
 
 func (f closerFunc) Close() error { f(); return nil }
 
-func (s *Store) connectPostgres(url string) error {
+func (s *Store) connectPostgres(ctx context.Context, url string) error {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's message can quote the password.
@@ -35,7 +35,7 @@ func (s *Store) connectPostgres(url string) error {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	listeners, err := pgxpool.NewWithConfig(context.Background(), config)
+	listeners, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return err
 	}
@@ -45,6 +45,9 @@ func (s *Store) connectPostgres(url string) error {
 	s.closers = append(s.closers, closerFunc(listeners.Close), db)
 	s.writer, s.reader = db, db
 	s.dialect, s.queue = goose.DialectPostgres, riverdatabasesql.NewWithPgxListener(db, listeners)
+	if err := db.PingContext(ctx); err != nil {
+		return fault.New(fault.Unavailable, "STORE_UNAVAILABLE", "%v", err).Fix("check --database, and that PostgreSQL is running")
+	}
 	return nil
 }
 

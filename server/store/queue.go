@@ -27,25 +27,31 @@ type Delivery struct {
 	ID      int64
 	Attempt int
 	Beats   int64
+	Losses  int // as in PartState
 }
 
 // Deliveries returns all that the queue believes to be in a worker's hands.
 func (s *Store) Deliveries(ctx context.Context) ([]Delivery, error) {
-	return all(ctx, s.reader, func(d *Delivery) []any { return []any{&d.ID, &d.Attempt, &d.Beats} }, `
-		SELECT r.id, r.attempt, COALESCE(p.beats, 0)
-		FROM river_job r LEFT JOIN job_part p ON p.delivery_id = r.id
+	return all(ctx, s.reader, func(d *Delivery) []any { return []any{&d.ID, &d.Attempt, &d.Beats, &d.Losses} }, `
+		SELECT r.id, r.attempt, COALESCE(p.beats, 0), COALESCE(p.losses, 0)
+		FROM river_job r LEFT JOIN job_part p ON p.delivery_id = r.id AND NOT p.done
 		WHERE r.state = 'running'`)
 }
 
-// Redeliver takes a part from a worker that is lost and queues it again, unless that has
-// been done. River's own rescue goes by a job's age, and knows nothing of heartbeats.
-func (s *Store) Redeliver(ctx context.Context, lost Delivery) (done bool, err error) {
+// Reclaim takes a delivery from a worker that is lost, and queues it again if its part is still to be
+// done. It is here because River's own rescue goes by a job's age, and knows nothing of heartbeats.
+func (s *Store) Reclaim(ctx context.Context, lost Delivery) (queued bool, err error) {
 	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		changed, err := exec(ctx, tx, `UPDATE river_job SET state = 'available' WHERE id = $1 AND attempt = $2 AND state = 'running'`, lost.ID, lost.Attempt)
-		if done = changed > 0; done {
-			_, err = exec(ctx, tx, `UPDATE job_part SET losses = losses + 1 WHERE delivery_id = $1`, lost.ID)
+		taken, err := exec(ctx, tx, `UPDATE river_job SET state = 'available' WHERE id = $1 AND attempt = $2 AND state = 'running'`, lost.ID, lost.Attempt)
+		if err != nil || taken == 0 {
+			return err
 		}
+		open, err := exec(ctx, tx, `UPDATE job_part SET losses = losses + 1 WHERE delivery_id = $1 AND NOT done`, lost.ID)
+		if queued = open > 0; err != nil || queued {
+			return err
+		}
+		_, err = exec(ctx, tx, `DELETE FROM river_job WHERE id = $1`, lost.ID) // the worker finished it, and was lost before it told River
 		return err
 	})
-	return done && err == nil, err
+	return queued && err == nil, err
 }

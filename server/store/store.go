@@ -50,7 +50,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	var err error
 	switch {
 	case config.URL != "":
-		err = s.connectPostgres(config.URL)
+		err = s.connectPostgres(ctx, config.URL)
 	case config.Dir != "":
 		err = s.connectFile(config.Dir)
 	default:
