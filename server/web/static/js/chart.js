@@ -7,14 +7,14 @@ import { create, fill, find } from "./dom.js";
 const legendHeight = 20;
 export const fontFamily = "system-ui, sans-serif";
 
-/** @type {Map<Element, Plot>} */
+/** @type {Map<Element, {plot: Plot, drawAgain: () => void}>} */
 const plots = new Map();
 
 /** @param {Element} box */
 const sizeOf = (box) => ({ width: box.clientWidth, height: box.clientHeight - legendHeight });
 
-const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => plots.get(target)?.setSize(sizeOf(target))));
-matchMedia("(prefers-color-scheme: dark)").onchange = () => plots.forEach((plot) => plot.redraw(true, true));
+const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => plots.get(target)?.plot.setSize(sizeOf(target))));
+matchMedia("(prefers-color-scheme: dark)").onchange = () => [...plots.values()].forEach(({ drawAgain }) => drawAgain());
 
 /**
  * Returns a function that reads a colour of the style sheet when it is drawn.
@@ -36,7 +36,7 @@ export const axis = (options) => ({
 /** Shows a sentence in place of a chart. @param {string} id @param {string} text */
 export function blank(id, text) {
   const box = find(id, HTMLElement);
-  plots.get(box)?.destroy();
+  plots.get(box)?.plot.destroy();
   plots.delete(box);
   fill(id, ...(text ? [create("p", {}, text)] : []));
   return box;
@@ -50,8 +50,8 @@ export function blank(id, text) {
  */
 export function draw(id, description, options, data) {
   const box = blank(id, "");
-  const plot = new uPlot({ ...sizeOf(box), scales: { x: { time: false } }, cursor: { y: false }, ...options }, data, box);
+  const plot = new uPlot({ ...sizeOf(box), pxAlign: false, scales: { x: { time: false } }, cursor: { y: false }, ...options }, data, box);
   Object.assign(plot.ctx.canvas, { role: "img", ariaLabel: description });
-  plots.set(box, plot);
+  plots.set(box, { plot, drawAgain: () => draw(id, description, options, data) });
   resizes.observe(box);
 }

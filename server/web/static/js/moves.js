@@ -7,12 +7,16 @@ import { day, fixed, instant, kinds, named, percent } from "./format.js";
 /** @param {Jump} jump */
 const isIdentified = (jump) => jump.status !== "JUMP_STATUS_UNIDENTIFIED";
 
+/** @param {Jump} jump */
+const isWeak = (jump) => jump.status === "JUMP_STATUS_INSIGNIFICANT";
+
 /** @param {ModelResult} model */
 export function showMoves(model) {
   const jumps = model.jumps.filter((jump) => isIdentified(jump) || jump.target);
   const hidden = model.jumps.filter((jump) => !jumps.includes(jump)).flatMap((jump) => jump.events);
   const widest = Math.max(...jumps.map((jump) => jump.sd_high ?? jump.sd));
   const rows = jumps.map((jump) => row(jump, widest));
+  if (jumps.some(isWeak)) rows.push([faint("A move whose interval starts at 0 cannot be told from no move.")]);
   if (hidden.length > 0) rows.push([faint(`${hidden.length} more events are not isolated by any expiries, and stay in the surface.`)]);
   if (rows.length === 0) rows.push([faint("This model has no event jumps.")]);
   fill("moves", table(["Event", "Date", "Move", "Jump sd", "90% interval"], rows));
@@ -21,23 +25,24 @@ export function showMoves(model) {
 
 /** @param {Jump} jump @param {number} widest */
 function row(jump, widest) {
-  const name = choice({ type: "radio", name: "jump", checked: jump.target, onchange: () => showDensity(jump) }, kinds(jump.events));
+  const name = choice({ type: "radio", name: "jump", checked: jump.target, title: kinds(jump.events), onchange: () => showDensity(jump) }, kinds(jump.events));
   const date = create("span", { title: `${instant(jump.events[0].time)} New York` }, day(jump.events[0].date));
   if (!isIdentified(jump)) return [name, date, faint("cannot be identified from these expiries")];
-  const move = create("strong", { title: "the expected absolute move" }, `±${percent(jump.expected_move)}`);
+  const move = create(isWeak(jump) ? "span" : "strong", { title: "the expected absolute move" }, `±${percent(jump.expected_move)}`);
   return [name, date, move, percent(jump.sd), interval(jump, widest)];
 }
 
 /** @param {Jump} jump @param {number} widest */
-function interval({ sd, sd_low: low, sd_high: high, status, at_bound }, widest) {
+function interval(jump, widest) {
+  const { sd, sd_low: low, sd_high: high, at_bound } = jump;
   if (low == null || high == null) return faint(at_bound ? "none; at a bound" : "none");
-  const weak = status === "JUMP_STATUS_INSIGNIFICANT";
+  const weak = isWeak(jump);
   const [whisker, mark] = [create("i", {}), create("b", {})];
   whisker.style.left = percent(low / widest);
   whisker.style.width = percent((high - low) / widest);
   mark.style.left = percent(sd / widest);
   const range = create("span", { className: weak ? "range weak" : "range" }, whisker, mark);
-  return create("span", {}, weak ? faint(`may be zero, to ${percent(high)}`) : `${fixed(100 * low)}–${percent(high)}`, range);
+  return create("span", {}, weak ? faint(`0–${percent(high)}`) : `${fixed(100 * low)}–${percent(high)}`, range);
 }
 
 /** @param {Jump | undefined} jump */

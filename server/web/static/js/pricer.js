@@ -42,9 +42,9 @@ async function price() {
     root: input("price-root").value.trim().toUpperCase(),
     expiry: input("price-expiry").value,
     type: find("price-type", HTMLSelectElement).value,
-    strike: input("price-strike").value.trim(),
+    strike: input("price-strike").value,
   };
-  const scenario = { spot: input("price-spot").value.trim() || 0 };
+  const scenario = { spot: input("price-spot").value || 0 };
   const shown = await call("options:price", { ...source, contracts: [contract], scenario, include_greeks: true })
     .then(describe)
     .catch((error) => [create("p", { className: "bad" }, error.message)]);

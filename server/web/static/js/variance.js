@@ -30,6 +30,7 @@ export function showVariance(calibration, model) {
   });
   draw("variance", "Variance per business day in each interval between expiries", {
     scales: { x: { time: false, range: (_, low, high) => [low - 0.6, high + 0.6] }, y: { range: (_, low, high) => [Math.min(low, 0), 1.15 * high] } },
+    pxAlign: true,
     cursor: { y: false, points: { show: false } },
     axes: [axis({ values: (_, ticks) => ticks.map(dateAt), incrs: [1, 2, 3, 5, 10, 20], grid: { show: false } }), axis({ size: 38 })],
     series: [{ label: "To", value: (_, i) => expiries[i]?.date ?? "–" }, bars("With events", "event"), bars("Ex-event", "base")],
