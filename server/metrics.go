@@ -22,7 +22,6 @@ var secondsBuckets = []float64{0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 
 type metrics struct {
 	fits, quotes, publications, contracts, liveSnapshots *prometheus.CounterVec
 	fitSeconds, insideShare, spreadError                 *prometheus.HistogramVec
-	storeUp                                              prometheus.Gauge
 }
 
 func newMetrics(registry *prometheus.Registry, published *cache) *metrics {
@@ -47,7 +46,6 @@ func newMetrics(registry *prometheus.Registry, published *cache) *metrics {
 		fitSeconds:    byModel("eventvol_fit_duration_seconds", "Time to fit and score a model.", secondsBuckets...),
 		insideShare:   byModel("eventvol_fit_inside_share", "Share of held-out quotes priced inside bid-ask.", 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99),
 		spreadError:   byModel("eventvol_fit_median_spread_error", "Median held-out error, in spreads.", 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 25),
-		storeUp:       with.NewGauge(prometheus.GaugeOpts{Name: "eventvol_store_up", Help: "Whether the store answered when last asked."}),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -82,6 +83,7 @@ func (s *service) ready() error {
 
 // followStore keeps up with what other replicas publish, until ctx ends.
 func (s *service) followStore(ctx context.Context) {
+	storeUp := promauto.With(s.registry).NewGauge(prometheus.GaugeOpts{Name: "eventvol_store_up", Help: "Whether the store answered when last asked."})
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()
 	for failing := false; ; {
@@ -96,7 +98,7 @@ func (s *service) followStore(ctx context.Context) {
 			s.log.Info("the store is back")
 		}
 		failing = err != nil
-		s.metrics.storeUp.Set(indicator(!failing))
+		storeUp.Set(indicator(!failing))
 		if !store.Transient(err) {
 			s.caughtUp.Store(true)
 		}
