@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/ann"
 	"github.com/eventvol/eventvol/calib/neural"
 	"github.com/eventvol/eventvol/internal/simulate"
 	"github.com/eventvol/eventvol/market"
@@ -16,7 +17,7 @@ import (
 )
 
 func (s *settings) runEvent(name string, seed uint64, request calib.Request) (*calib.Result, error) {
-	models := []calib.Model{neural.NJSDE, neural.NSDE, neural.Paper}
+	models := []calib.Model{neural.NJSDE, neural.NSDE, neural.Paper, ann.Model}
 	i := slices.IndexFunc(models, func(m calib.Model) bool { return m.Name == name })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no neural model %q", name)

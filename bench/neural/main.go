@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/ann"
 	"github.com/eventvol/eventvol/calib/classic"
 	"github.com/eventvol/eventvol/calib/neural"
 	"github.com/eventvol/eventvol/calib/panel"
@@ -31,7 +32,7 @@ type settings struct {
 func (s *settings) training() calib.Training { return calib.Training{Paths: s.Paths, Epochs: s.Epochs} }
 
 func (s *settings) fitPanel(name string, seed uint64, days ...panel.Day) (panel.Fit, error) {
-	models := slices.Concat(classic.Compared(), neural.Compared())
+	models := slices.Concat(classic.Compared(), ann.Compared(), neural.Compared())
 	i := slices.IndexFunc(models, func(m panel.Model) bool { return m.Name == name })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no model %q", name)

@@ -60,7 +60,7 @@ func fitPanel(ctx context.Context, task panel.Task, form njsde.Form) (panel.Fit,
 // trainingDay converts a day. If anchored, its at-the-money price weighs as much as all its
 // quotes, so that the networks learn with the starting variance that a forecast would solve.
 func (f *panelFit) trainingDay(day panel.Day, anchored bool) njsde.Day {
-	converted, quotes := njsde.Day{Rate: day.Rate}, 0
+	converted, quotes := njsde.Day{Market: marketOf(day)}, 0
 	for _, s := range day.Slices {
 		converted.Slices = append(converted.Slices, njsde.Slice{
 			Years: s.Years, Options: s.Options, Prices: s.Prices,
@@ -80,6 +80,8 @@ func (f *panelFit) trainingDay(day panel.Day, anchored bool) njsde.Day {
 	return converted
 }
 
+func marketOf(day panel.Day) njsde.Market { return njsde.Market{Spot: day.Spot, Rate: day.Rate} }
+
 // spanned returns the jumps up to a time. A kind of event that training never saw has none.
 func (f *panelFit) spanned(day panel.Day, years float64) (jumps []int) {
 	for _, event := range day.Events {
@@ -91,15 +93,15 @@ func (f *panelFit) spanned(day panel.Day, years float64) (jumps []int) {
 }
 
 func (f *panelFit) Price(ctx context.Context, index int, day panel.Day) ([][]float64, error) {
-	return f.priceFrom(ctx, njsde.State{Start: f.model.Start(index), Rate: day.Rate}, day)
+	return f.priceFrom(ctx, njsde.State{Start: f.model.Start(index), Market: marketOf(day)}, day)
 }
 
 func (f *panelFit) Forecast(ctx context.Context, day panel.Day) ([][]float64, error) {
-	start, err := f.model.StartFor(ctx, day.Rate, day.Anchor.Years, day.Anchor.Vol, f.spanned(day, day.Anchor.Years))
+	start, err := f.model.StartFor(ctx, marketOf(day), day.Anchor.Years, day.Anchor.Vol, f.spanned(day, day.Anchor.Years))
 	if err != nil {
 		return nil, err
 	}
-	return f.priceFrom(ctx, njsde.State{Start: start, Rate: day.Rate}, day)
+	return f.priceFrom(ctx, njsde.State{Start: start, Market: marketOf(day)}, day)
 }
 
 func (f *panelFit) priceFrom(ctx context.Context, state njsde.State, day panel.Day) ([][]float64, error) {

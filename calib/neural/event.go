@@ -22,7 +22,7 @@ func fitEvent(ctx context.Context, task calib.Task, form njsde.Form) (calib.Fit,
 	if form == njsde.Published {
 		jumps = nil
 	}
-	day := njsde.Day{Rate: task.Rate}
+	day := njsde.Day{Market: njsde.Market{Spot: task.Spot, Rate: task.Rate}}
 	for _, run := range runs {
 		day.Slices = append(day.Slices, newSlice(task.Frame, run, jumps))
 	}
@@ -35,7 +35,7 @@ func fitEvent(ctx context.Context, task calib.Task, form njsde.Form) (calib.Fit,
 	for i := range jumps {
 		jumps[i].Law = mixture.Gaussian(trained.Model.JumpSD(i))
 	}
-	fit := &Fit{Model: trained.Model, Rate: task.Rate, Jumps: jumps, Loss: trained.Loss, Stages: trained.Done}
+	fit := &Fit{Model: trained.Model, Market: day.Market, Jumps: jumps, Loss: trained.Loss, Stages: trained.Done}
 	return fit, fit.simulate(ctx)
 }
 

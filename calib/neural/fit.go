@@ -21,7 +21,7 @@ const (
 // the paths that price from them follow from the seed, and are drawn when first needed.
 type Fit struct {
 	Model  njsde.Model  `json:"model"`
-	Rate   float64      `json:"rate"`
+	Market njsde.Market `json:"market"`
 	Jumps  []calib.Jump `json:"jumps,omitempty"`
 	Loss   float64      `json:"loss"`
 	Stages int          `json:"stages"`
@@ -37,7 +37,7 @@ type lazySurface struct {
 	surface *njsde.Surface
 }
 
-func (f *Fit) state() njsde.State { return njsde.State{Start: f.Model.Start(0), Rate: f.Rate} }
+func (f *Fit) state() njsde.State { return njsde.State{Start: f.Model.Start(0), Market: f.Market} }
 
 // simulate draws the paths that most prices need, while the caller can still cancel.
 func (f *Fit) simulate(ctx context.Context) (err error) {

@@ -19,7 +19,7 @@ type Slice struct {
 
 // Day is slices that start from one state, in order of expiry.
 type Day struct {
-	Rate   float64
+	Market
 	Slices []Slice
 }
 

@@ -14,18 +14,17 @@ const piecePaths = 512
 // piece is a run of a bundle's paths within one replicate.
 type piece struct {
 	paths        *bundle
-	owner        int // the day or option that it belongs to
 	key          key
 	first, tiles int
 	steps        int // how far it goes
 }
 
-// split appends the pieces of some paths, in replicates of at most a given size.
-func split(pieces []piece, whole piece, paths, perReplicate int) []piece {
-	for first := 0; first < paths; first += min(piecePaths, perReplicate) {
+// split cuts some paths into pieces, in replicates of a size that is a multiple of piecePaths.
+func split(whole piece, paths, perReplicate int) (pieces []piece) {
+	for first := 0; first < paths; first += piecePaths {
 		next := whole
 		next.key, next.first = whole.key.with(first/perReplicate), first%perReplicate
-		next.tiles = min(piecePaths, perReplicate, paths-first) / tilePaths
+		next.tiles = min(piecePaths, paths-first) / tilePaths
 		pieces = append(pieces, next)
 	}
 	return pieces
@@ -45,14 +44,23 @@ func (e *engine) each(ctx context.Context, pieces int, do func(t *tile, piece in
 	return parallel.For(ctx, pieces, func(worker, piece int) { do(e.tiles[worker], piece) })
 }
 
-// simulate runs one tile of a piece onto a tape, which the caller should release.
-func (e *engine) simulate(t *tile, p *piece, index int) *tape {
+// draw starts one tile of a piece on a tape, which the caller should release.
+func (e *engine) draw(t *tile, p *piece, index int) *tape {
 	recorded, _ := e.tapes.Get().(*tape)
 	if steps := len(p.paths.grid); recorded == nil || recorded.Rows <= steps*recorded.rowsPerStep {
 		recorded = new(newTape(e.model.Form, steps))
 	}
 	t.begin(e.model, p.paths, *recorded)
-	t.simulate(p.key, p.first+index*tilePaths, p.steps)
+	t.draw(p.key, p.first+index*tilePaths)
+	return recorded
+}
+
+// simulate is draw and all the piece's steps.
+func (e *engine) simulate(t *tile, p *piece, index int) *tape {
+	recorded := e.draw(t, p, index)
+	for step := range p.steps {
+		t.advance(step)
+	}
 	return recorded
 }
 

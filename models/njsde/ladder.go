@@ -10,11 +10,8 @@ import (
 	"github.com/eventvol/eventvol/models/black"
 )
 
-// An option of the published form is priced on this many independent sets of fresh paths.
-const (
-	ladderReplicates = 8
-	ladderPaths      = 1024
-)
+// ladderReplicates is how many independent sets of fresh paths price an option of the published form.
+const ladderReplicates = 8
 
 // ladder is a smile of the published form, in which each strike needs paths of its own. So that the
 // work is bounded it simulates only rungs, a quarter of an sd apart near the money, all on the same
@@ -107,7 +104,7 @@ func (l *ladder) simulateMissing(options black.Options) {
 		for r := range prices {
 			whole := piece{paths: &own, key: key(m.Seed).with(streamPricing).with(r), steps: m.Steps}
 			var tapes []*tape
-			tapes, prices[r] = e.simulateOption(t, split(nil, whole, ladderPaths, replicatePaths), missing[i].sign)
+			tapes, prices[r] = e.simulateOption(t, split(whole, min(m.Paths, replicatePaths), replicatePaths), missing[i].sign)
 			e.release(tapes...)
 		}
 		mean, sd := stat.MeanStdDev(prices[:], nil)

@@ -46,7 +46,7 @@ const (
 	inputPrice = iota
 	inputVariance
 	inputClock
-	inputRate
+	inputMarket // see Model.marketInput
 	inputStrike
 
 	stateInputs = inputClock // those that differ from path to path
@@ -60,11 +60,15 @@ type Model struct {
 	Dated bool   `json:"dated"` // whether the networks see the time
 	Seed  uint64 `json:"seed"`
 	Steps int    `json:"steps"` // to the Horizon, or in Published to each option's expiry
+	Paths int    `json:"paths"` // as in Config; pricing draws a multiple of them
 
 	// These scales make the networks' inputs and outputs pure numbers near 1.
 	Vol     float64 `json:"vol"`     // a typical at-the-money volatility
 	First   float64 `json:"first"`   // the shortest time that the grid resolves well, in years
 	Horizon float64 `json:"horizon"` // the last expiry fitted, in years
+	// Spot is the middle of the fitted days' spots, and SpotRange the log return from it that is an input of 1.
+	Spot      float64 `json:"spot"`
+	SpotRange float64 `json:"spot_range"`
 
 	// Parameters holds each network's weights, then the Start of each of the
 	// Days, then the size of each scheduled jump in units of a day's sd at Vol.
@@ -76,7 +80,7 @@ func (m *Model) net() nn.Net {
 	if m.Form == Published {
 		return nn.Net{Sizes: []int{inputStrike + 1, width, width, 1}}
 	}
-	return nn.Net{Sizes: []int{inputRate + 1, width, width, 1}}
+	return nn.Net{Sizes: []int{inputMarket + 1, width, width, 1}}
 }
 
 func (m *Model) networks() int {
@@ -116,7 +120,7 @@ func (m *Model) startAt(vol float64) float64 { return 2 * math.Log(vol/m.Vol) }
 // an index-like process, whose variance rises as its price falls and whose jumps lean down.
 func (m *Model) initialOutputs() [allNetworks]float32 {
 	if m.Form == Published {
-		return [...]float32{netVolatility: 1, netVarianceVolatility: 1, netCorrelation: -0.5, netJumpSize: -0.1, netDrift: 0}
+		return [...]float32{netVolatility: 1, netVarianceVolatility: 1, netCorrelation: -0.5, netJumpSize: -0.1}
 	}
 	return [...]float32{
 		netVolatility: -0.1, netVarianceVolatility: 0.4, netCorrelation: -0.8,
@@ -152,8 +156,24 @@ func (m *Model) initialize(dayVols []float64, jumps int) {
 
 // State is where a day's paths begin.
 type State struct {
-	Start float64 `json:"start"`
-	Rate  float64 `json:"rate"`
+	Start float64 // the variance state
+	Market
+}
+
+// Market is what a day shows besides its options.
+type Market struct {
+	Spot float64 `json:"spot"`
+	Rate float64 `json:"rate"`
+}
+
+// marketInput returns the input that is fixed for a day. Paths are per unit of the forward, so the
+// martingale forms have no use for the paper's rate. They take the level of its price input
+// instead, by which a panel can learn how far smiles stick to strikes.
+func (m *Model) marketInput(market Market) float32 {
+	if m.Form == Published {
+		return float32(market.Rate)
+	}
+	return float32(math.Log(market.Spot/m.Spot) / m.SpotRange)
 }
 
 // PoissonJumps describes the unscheduled jumps in the log price.

@@ -27,21 +27,27 @@ func (k key) with(index int) key {
 
 // replicatePaths is the most paths that share a key. They are spread more evenly than chance
 // would spread them, so only whole replicates are independent and give a standard error.
-const replicatePaths = 2048
+const replicatePaths = 8192
 
-// lattice generates a rank-1 lattice whose first 128, 256, ... 2048 points are each a good
+// lattice generates a rank-1 lattice whose first 256, 512, ... 8192 points are each a good
 // lattice too. It was built component by component, to minimise the worst-case error P2 at
-// those sizes under product weights 0.3/(1+d/3)^1.5.
+// those sizes under product weights 0.08/(1+d/6).
 var lattice = [...]uint32{
-	1, 463, 887, 301, 831, 807, 525, 107, 1007, 1013, 351, 665, 379, 957, 787, 977,
-	179, 159, 553, 791, 199, 131, 599, 841, 869, 41, 721, 15, 1001, 227, 709, 589,
-	633, 801, 371, 491, 881, 907, 271, 565, 451, 337, 287, 221, 715, 395, 951, 981,
+	1, 1685, 3697, 1073, 3545, 831, 2665, 3235, 2217, 351, 2801, 501, 459, 2791, 3627, 3211,
+	2017, 3439, 283, 3785, 1059, 3055, 3465, 335, 2487, 3537, 2649, 1127, 2519, 1725, 2071, 269,
+	1637, 3171, 639, 1085, 1159, 2597, 2129, 1389, 1283, 3063, 2287, 3659, 3499, 965, 91, 1337,
+	249, 223, 2975, 441, 3565, 227, 383, 1211, 1147, 1421, 3417, 3379, 429, 867, 1581, 3671,
+	2449, 525, 2745, 4041, 137, 3579, 3905, 2041, 1757, 2207, 2617, 1467, 691, 1657, 809, 1701,
+	3995, 3093, 3337, 4017, 3779, 131, 2693, 299, 359, 3647, 1207, 825, 2769, 2531, 173, 3987,
+	1113, 77, 1381, 2085, 2495, 687, 821, 207, 3307, 1923, 3925, 2783, 3001, 773, 389, 3525,
+	2273, 4071, 1671, 419, 2657, 2029, 2315, 2007, 3021, 2281, 3291, 2907, 3269, 521, 771, 4001,
+	2621, 2575, 2997, 1907, 2943, 4063, 1529, 663, 3907, 3345, 2835, 2855, 1747, 1317, 3727, 563,
 }
 
-// The three sources of noise take turns at the lattice's dimensions, the price most often.
-func priceDimension(i int) int    { return 2 * i }
-func varianceDimension(i int) int { return 4*i + 1 }
-func jumpDimension(i int) int     { return 4*i + 3 }
+// The three sources of noise take turns at the lattice's dimensions.
+func priceDimension(i int) int    { return 3 * i }
+func varianceDimension(i int) int { return 3*i + 1 }
+func jumpDimension(i int) int     { return 3*i + 2 }
 
 // coordinate is one dimension of a key's numbers: a randomly shifted lattice, or beyond it a hash.
 type coordinate struct{ shift, generator uint32 }

@@ -60,9 +60,9 @@ func (e *engine) perOptionGradient(ctx context.Context, gradient []float32, days
 	err = e.each(ctx, len(batch), func(t *tile, i int) {
 		s, index := batch[i].slice, batch[i].index
 		strike, sign, weight := s.Options.Strike[index], s.Options.Sign[index], s.Weights[index]
-		own := m.optionBundle(State{m.Start(batch[i].day), days[batch[i].day].Rate}, s.Years, strike)
+		own := m.optionBundle(State{m.Start(batch[i].day), days[batch[i].day].Market}, s.Years, strike)
 		t.counting = c
-		tapes, price := e.simulateOption(t, split(nil, piece{paths: &own, key: k.with(i), steps: m.Steps}, paths, replicatePaths), sign)
+		tapes, price := e.simulateOption(t, split(piece{paths: &own, key: k.with(i), steps: m.Steps}, paths, replicatePaths), sign)
 		defer e.release(tapes...)
 
 		residuals[i], partial[i] = weight*(price-s.Prices[index]), make([]float32, len(gradient))

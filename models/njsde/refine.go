@@ -5,135 +5,133 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/eventvol/eventvol/internal/kernel"
 	"github.com/eventvol/eventvol/internal/kernel32"
 	"github.com/eventvol/eventvol/internal/lsq"
 	"github.com/eventvol/eventvol/internal/parallel"
 )
 
-// refinement is the least-squares problem in the networks' last layers, the Starts and the
-// scheduled jumps, on fixed paths. Option prices are so alike that gradient descent crawls
-// where Gauss-Newton steps take a few strides.
+// refinement is one Gauss-Newton step in the networks' last layers, the Starts and the
+// scheduled jumps. Option prices are so alike that gradient descent crawls where this strides.
+//
+// Every step is taken, on fresh paths. One that overshoots does so in the directions that
+// prices feel most, which the next step puts right; refusing it would stall the rest.
 type refinement struct {
 	*engine
-	ctx   context.Context
-	days  []Day
-	key   key
-	paths int // for prices; derivatives need fewer, and use the first of them
+	days []Day
+	key  key
+	// Each day's prices take paths. Their derivatives need fewer, and use the first of them.
+	paths, jacobianPaths int
+	// caution is the share of the loss that a step of unit length must gain.
+	// No step is longer than 1/(2√caution).
+	caution float64
 
-	free       []int     // the parameters that it moves: the tangents' rows, then the other Starts and the jumps
-	ridges     []float64 // for each, the weight of its squared distance from its centre
-	centres    []float64
-	options    float64
-	valuations [][]valuation // by day, at the latest Loss
-	misfit     float64       // and its part without the ridges
+	options float64
+	local   lsq.Quadratic // of the loss, in the last layers and then in the parameters after the networks
 }
 
-var featureRidge, biasRidge, jacobianPaths, firstDamping = 0.01, 0.003, 2048, 1e-3
+// A ridge is the share of the loss that a unit distance from the untrained network costs,
+// so a network bends away from a constant only where that pays.
+var featureRidge, biasRidge = 0.01, 0.003
 
-// refine takes some Levenberg-Marquardt steps and returns the loss that they reach.
-func (e *engine) refine(ctx context.Context, days []Day, k key, paths, steps int, lossSoFar float64) (float64, error) {
-	r := &refinement{engine: e, ctx: ctx, days: days, key: k, paths: paths}
-	for _, day := range days {
+// step moves the model, unless it fails, and returns the loss that it had before.
+func (r *refinement) step(ctx context.Context, lastLoss float64) (loss float64, err error) {
+	m := r.model
+	for _, day := range r.days {
 		r.options += float64(day.options())
 	}
-	x := r.chooseParameters(lossSoFar)
-	solver := lsq.Solver{MaxSteps: steps, Tolerance: 0.01, Damping: firstDamping}
-	result, err := solver.Minimize(ctx, r, x, lsq.Bounds{})
-	r.set(x)
-	return result.Loss - r.penalty(x), err
+	r.local.Reset(m.networks()*outputWeights + m.Days + m.Jumps())
+	for day := range r.days {
+		squares, err := r.addDay(ctx, day)
+		if err != nil {
+			return 0, err
+		}
+		loss += squares / r.options
+	}
+	free := r.addRidges(min(loss, lastLoss))
+	n := len(free)
+	matrix := mat.NewSymDense(n, nil)
+	for i := range n {
+		r.local.AddRidge(i, r.caution*loss, 0)
+		for j, entry := range r.local.Row(i) {
+			matrix.SetSym(i, j, entry)
+		}
+	}
+	var cholesky mat.Cholesky
+	var move mat.VecDense
+	if !finite(loss) || !cholesky.Factorize(matrix) || cholesky.SolveVecTo(&move, mat.NewVecDense(n, r.local.Gradient)) != nil || !finite(move.Norm(2)) {
+		return 0, errDiverged
+	}
+	for i, index := range free {
+		m.Parameters[index] -= float32(move.AtVec(i))
+	}
+	return loss, nil
 }
 
-// chooseParameters returns the free parameters' values. Their ridges are shares of the
-// loss, so a network bends away from a constant only where that pays for itself.
-func (r *refinement) chooseParameters(loss float64) (x []float64) {
+// addRidges returns where in the model's parameters those of the local model lie.
+func (r *refinement) addRidges(loss float64) (free []int) {
 	m := r.model
-	choose := func(index int, ridge float64, centre float32) {
-		r.free, r.ridges, r.centres = append(r.free, index), append(r.ridges, ridge*loss), append(r.centres, float64(centre))
-		x = append(x, float64(m.Parameters[index]))
+	add := func(index int, ridge float64, centre float32) {
+		r.local.AddRidge(len(free), ridge*loss, float64(m.Parameters[index]-centre))
+		free = append(free, index)
 	}
 	for network := range m.networks() {
 		bias := (network+1)*m.net().Len() - 1
 		for index := bias - width; index < bias; index++ {
-			choose(index, featureRidge, 0)
+			add(index, featureRidge, 0)
 		}
-		choose(bias, biasRidge, m.initialOutputs()[network])
+		add(bias, biasRidge, m.initialOutputs()[network])
 	}
 	for index := m.startIndex(0); index < len(m.Parameters); index++ {
-		choose(index, biasRidge, m.Parameters[index])
+		add(index, 0, 0)
 	}
-	return x
+	return free
 }
 
-func (r *refinement) set(x []float64) {
-	for i, index := range r.free {
-		r.model.Parameters[index] = float32(x[i])
-	}
-}
-
-func (r *refinement) penalty(x []float64) (sum float64) {
-	for i, ridge := range r.ridges {
-		sum += ridge * (x[i] - r.centres[i]) * (x[i] - r.centres[i])
-	}
-	return sum
-}
-
-// Loss is infinite once the context has ended, which the solver then reports.
-func (r *refinement) Loss(x []float64) float64 {
-	r.set(x)
-	r.valuations, r.misfit = r.valuations[:0], 0
-	for day := range r.days {
-		samples, err := r.sample(r.ctx, r.model.dayPieces(r.days, day, r.key, r.paths), false)
-		if err != nil {
-			return math.Inf(1)
-		}
-		valuations, squares, err := r.model.valueDay(r.ctx, &r.days[day], pool(samples))
-		if err != nil {
-			return math.Inf(1)
-		}
-		r.valuations, r.misfit = append(r.valuations, valuations), r.misfit+squares/r.options
-	}
-	return r.misfit + r.penalty(x)
-}
-
-func (r *refinement) Linearize(x []float64, model *lsq.Quadratic) {
+// addDay adds a day's part to the local model, and returns the sum of its squared residuals.
+func (r *refinement) addDay(ctx context.Context, day int) (float64, error) {
 	m := r.model
-	for day, valuations := range r.valuations {
-		changes, err := r.massChanges(day)
-		if err != nil {
-			return
-		}
-		blocks := make([]lsq.Quadratic, len(valuations))
-		if parallel.For(r.ctx, len(blocks), func(_, i int) { r.linearizeSlice(&blocks[i], &valuations[i], changes) }) != nil {
-			return
-		}
-		// A block's parameters are the last layers, its own day's Start and the jumps.
-		index := make([]int, m.tangentRows()+m.Jumps())
-		for i := range index {
-			index[i] = i
-			if i >= m.tangentRows() {
-				index[i] += m.Days - 1
-			}
-		}
-		index[m.tangentRows()-1] += day
-		for i := range blocks {
-			model.AddBlock(&blocks[i], index)
+	samples, err := r.sample(ctx, m.dayPieces(r.days, day, r.key, r.paths), false)
+	if err != nil {
+		return 0, err
+	}
+	valuations, squares, err := m.valueDay(ctx, &r.days[day], pool(samples))
+	if err != nil {
+		return 0, err
+	}
+	changes, err := r.massChanges(ctx, day, valuations)
+	if err != nil {
+		return 0, err
+	}
+	blocks := make([]lsq.Quadratic, len(valuations))
+	if err := parallel.For(ctx, len(blocks), func(_, i int) { r.linearizeSlice(&blocks[i], &valuations[i], changes) }); err != nil {
+		return 0, err
+	}
+	// A block's parameters are the last layers, its own day's Start and the jumps.
+	index := make([]int, m.tangentRows()+m.Jumps())
+	for i := range index {
+		if index[i] = i; i >= m.tangentRows() {
+			index[i] += m.Days - 1
 		}
 	}
-	for i, ridge := range r.ridges {
-		model.AddRidge(i, ridge, x[i]-r.centres[i])
+	index[m.tangentRows()-1] += day
+	for i := range blocks {
+		r.local.AddBlock(&blocks[i], index)
 	}
+	return squares, nil
 }
 
 // massChanges returns, for each grid point that a day's slices look at, the derivatives
 // of the mean masses there: a row for each tangent, and a column for each node.
-func (r *refinement) massChanges(day int) ([]kernel32.Matrix, error) {
-	m, paths := r.model, min(r.paths, jacobianPaths)
+func (r *refinement) massChanges(ctx context.Context, day int, valuations []valuation) ([]kernel32.Matrix, error) {
+	m, paths := r.model, min(r.paths, r.jacobianPaths)
 	pieces := m.dayPieces(r.days, day, r.key, paths)
 	partial := make([][]kernel32.Matrix, len(pieces))
-	err := r.each(r.ctx, len(pieces), func(t *tile, i int) {
+	err := r.each(ctx, len(pieces), func(t *tile, i int) {
 		partial[i] = make([]kernel32.Matrix, pieces[i].steps+1)
-		for _, v := range r.valuations[day] {
+		for _, v := range valuations {
 			for point := v.point - 1; point <= v.point; point++ {
 				if partial[i][point].Rows == 0 {
 					partial[i][point] = kernel32.NewMatrix(m.tangentRows(), nodes)
@@ -158,9 +156,10 @@ func (r *refinement) addMassChanges(changes []kernel32.Matrix, t *tile, p *piece
 	var placed placement
 	carried := r.model.newTangents()
 	for index := range p.tiles {
-		recorded := r.simulate(t, p, index)
+		recorded := r.draw(t, p, index)
 		carried.reset()
 		for step := range p.steps {
+			t.advance(step)
 			carried.advance(t, step)
 			if at := changes[step+1]; at.Rows > 0 {
 				placed.locate(recorded.lane(step+1, rowPrice))

@@ -20,9 +20,9 @@ type valuation struct {
 // dayPieces returns the pieces that carry a day's paths to its last expiry.
 func (m *Model) dayPieces(days []Day, day int, k key, paths int) []piece {
 	steps, _ := m.place(days[day].horizon())
-	state := State{m.Start(day), days[day].Rate}
-	whole := piece{paths: &bundle{State: state, grid: m.sharedGrid(m.Steps)}, owner: day, key: k.with(day), steps: steps}
-	return split(nil, whole, paths, replicatePaths)
+	state := State{m.Start(day), days[day].Market}
+	whole := piece{paths: &bundle{State: state, grid: m.sharedGrid(m.Steps)}, key: k.with(day), steps: steps}
+	return split(whole, paths, replicatePaths)
 }
 
 // valueDay prices a day's slices, and returns them with the sum of their squared residuals.

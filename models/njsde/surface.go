@@ -9,8 +9,13 @@ import (
 	"github.com/eventvol/eventvol/models/black"
 )
 
-// pricingReplicates is how many independent sets of fresh paths price a martingale form.
-const pricingReplicates = 32
+// A martingale form prices on independent sets of fresh paths: this many, each of
+// pricingFactor times the Model's Paths, or more sets where those would be too large.
+const (
+	pricingReplicates = 16
+	mostReplicates    = 64
+	pricingFactor     = 8
+)
 
 // Smile prices the options of one expiry on paths that training never saw.
 type Smile interface {
@@ -31,12 +36,14 @@ type Surface struct {
 func (m *Model) Simulate(ctx context.Context, state State, years float64) (*Surface, error) {
 	steps, _ := m.place(years)
 	whole := piece{paths: &bundle{State: state, grid: m.sharedGrid(max(steps, m.Steps))}, key: key(m.Seed).with(streamPricing), steps: steps}
-	samples, err := (&engine{model: m}).sample(ctx, split(nil, whole, pricingReplicates*replicatePaths, replicatePaths), false)
+	size := min(pricingFactor*m.Paths, replicatePaths)
+	count := min(pricingReplicates*pricingFactor*m.Paths/size, mostReplicates)
+	samples, err := (&engine{model: m}).sample(ctx, split(whole, count*size, size), false)
 	if err != nil {
 		return nil, err
 	}
 	s := &Surface{model: m, pooled: pool(samples)}
-	for replicate := range slices.Chunk(samples, replicatePaths/piecePaths) {
+	for replicate := range slices.Chunk(samples, size/piecePaths) {
 		s.replicates = append(s.replicates, pool(replicate))
 	}
 	return s, nil
@@ -67,14 +74,14 @@ func (s *sharedSmile) StandardError(out []float64, options black.Options) {
 		for r := range s.replicates {
 			squares += deviations[r*count+i] * deviations[r*count+i]
 		}
-		out[i] = math.Sqrt(squares / (pricingReplicates * (pricingReplicates - 1)))
+		out[i] = math.Sqrt(squares / float64(len(s.replicates)*(len(s.replicates)-1)))
 	}
 }
 
 // StartFor returns the Start at which the model has an at-the-money volatility at some years, jumps
 // included. Published takes the Start that training gave to days of that volatility.
-func (m *Model) StartFor(ctx context.Context, rate, years, vol float64, jumps []int) (float64, error) {
-	const attempts, tolerance, longestStep = 6, 2e-4, 1.5
+func (m *Model) StartFor(ctx context.Context, market Market, years, vol float64, jumps []int) (float64, error) {
+	const attempts, nearEnough, longestStep = 8, 0.005, 1.5
 	start := m.startAt(vol)
 	if m.Form == Published {
 		return start, nil
@@ -82,7 +89,7 @@ func (m *Model) StartFor(ctx context.Context, rate, years, vol float64, jumps []
 	atTheMoney, price, sd := black.Options{}.Append(1, 1), []float64{0}, []float64{0}
 	slope, moved, lastMiss := 0.4, 0.0, 0.0 // of the log of the volatility in the Start
 	for range attempts {
-		surface, err := m.Simulate(ctx, State{start, rate}, years)
+		surface, err := m.Simulate(ctx, State{start, market}, years)
 		if err != nil {
 			return 0, err
 		}
@@ -97,7 +104,7 @@ func (m *Model) StartFor(ctx context.Context, rate, years, vol float64, jumps []
 		}
 		moved, lastMiss = min(max(-miss/slope, -longestStep), longestStep), miss
 		// The last step is so short that it needs no check.
-		if start += moved; math.Abs(miss) < 10*tolerance {
+		if start += moved; math.Abs(miss) < nearEnough {
 			break
 		}
 	}

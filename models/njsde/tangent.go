@@ -36,9 +36,8 @@ func (g *tangents) reset() {
 	fill(g.of[stateVariance].Row(g.of[stateVariance].Rows-1), 1)
 }
 
-// advance takes the tangents over a step that is on the tile's tape.
+// advance takes the tangents over the step that the tile has just taken.
 func (g *tangents) advance(t *tile, step int) {
-	t.evaluate(step)
 	t.dynamics.linearize(t, step)
 	g.findTransition(t, step)
 	for network, pass := range t.passes {

@@ -114,19 +114,20 @@ func (t *tile) begin(m *Model, paths *bundle, tape tape) {
 	}
 	fill(tape.row(0, rowPrice), 0)
 	fill(tape.row(0, rowVariance), float32(paths.Start))
-	fill(t.inputs.Row(inputRate), float32(paths.Rate))
+	fill(t.inputs.Row(inputMarket), m.marketInput(paths.Market))
 }
 
-// simulate draws the paths that start at firstPath in a key's replicate, and takes some steps along them.
-func (t *tile) simulate(k key, firstPath, steps int) {
+// draw prepares the noise of the paths that start at firstPath in a key's replicate.
+func (t *tile) draw(k key, firstPath int) {
 	t.key, t.firstPath = k, firstPath
 	t.drawBrownian(rowPriceShock, priceDimension)
 	t.drawBrownian(rowOwnShock, varianceDimension)
 	t.dynamics.begin(t)
-	for step := range steps {
-		t.evaluate(step)
-		t.dynamics.advance(t, step)
-	}
+}
+
+func (t *tile) advance(step int) {
+	t.evaluate(step)
+	t.dynamics.advance(t, step)
 }
 
 // evaluate runs the networks on the state at the start of a step.

@@ -1,0 +1,86 @@
+package njsde
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+
+	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/internal/nn"
+)
+
+// MaxPaths is the most paths that one step of Adam may record.
+const MaxPaths = 1 << 15
+
+// Config chooses a model and sizes its training. Sizes left at zero take the form's defaults.
+type Config struct {
+	Form  Form
+	Dated bool // whether the networks of a martingale form see the time; those of Published always do
+	Jumps int  // the scheduled jumps that slices refer to; Published has none
+	Seed  uint64
+
+	// Paths is the number in a step of Adam, which in Published each option has to itself.
+	// Gauss-Newton steps and pricing take multiples of it.
+	Paths  int
+	Epochs int // steps of training
+	Steps  int // of time
+}
+
+func (c *Config) resolve() error {
+	if c.Paths < 0 || c.Paths > MaxPaths {
+		return fault.New(fault.Invalid, "BAD_TRAINING_SIZE", "%d paths cannot be trained on at once", c.Paths).
+			In("options.training.paths").Fix("ask for at most %d, or 0 for the default; more epochs see more paths", MaxPaths)
+	}
+	if c.Epochs < 0 {
+		return fault.New(fault.Invalid, "BAD_TRAINING_SIZE", "the number of epochs is negative").
+			In("options.training.epochs").Fix("give a positive number, or 0 for the default")
+	}
+	if c.Form == Published {
+		c.Paths, c.Epochs, c.Steps = cmp.Or(c.Paths, 256), cmp.Or(c.Epochs, 200), cmp.Or(c.Steps, 8)
+		c.Dated, c.Jumps = true, 0
+	} else {
+		c.Paths, c.Epochs = cmp.Or(c.Paths, 1024), cmp.Or(c.Epochs, 64)
+	}
+	c.Paths = (c.Paths + tilePaths - 1) / tilePaths * tilePaths
+	return nil
+}
+
+// adamStages returns how many of the epochs are steps of Adam. The rest are refinements.
+func (c *Config) adamStages() int {
+	if c.Form == Published {
+		return c.Epochs
+	}
+	return c.Epochs - c.Epochs*3/8
+}
+
+func (c *Config) rateAt(stage int) float64 {
+	initial := 0.03
+	if c.Form == Published {
+		initial = 0.01
+	}
+	return initial * nn.Cosine(stage, c.adamStages())
+}
+
+// countingAt cools the Gumbel-Softmax over the first half of training. Soft counts are too
+// large on average, so the second half takes the exact counts that pricing takes.
+func (c *Config) countingAt(stage int) counting {
+	const hot, cold = 0.5, 0.25
+	cooled := min(2*float64(stage)/float64(c.Epochs), 1)
+	return counting{temperature: float32(hot * math.Pow(cold/hot, cooled)), soft: cooled < 1}
+}
+
+// refinementAt returns a stage's paths for each day, and its caution. Bold steps on few
+// paths find the fit, and careful ones on many take the sampling error out of it.
+func (c *Config) refinementAt(stage, days int) (paths int, caution float64) {
+	refinements, later := c.Epochs-c.adamStages(), c.Epochs-1-stage
+	switch {
+	case 12*later < refinements:
+		paths, caution = 32*c.Paths, 3
+	case 3*later < refinements:
+		paths, caution = 8*c.Paths, 1
+	default:
+		paths, caution = 2*c.Paths, 0.3
+	}
+	// Days have independent errors, which average out: divide by about the root of their number.
+	return max(paths>>(bits.Len(uint(days))/2)/c.Paths, 1) * c.Paths, caution
+}
