@@ -13,7 +13,7 @@ import (
 
 var (
 	modelColumn = report.Label("model", "Model")
-	errorFormat = report.Fixed(4)
+	errorFormat = report.Significant(3)
 	wholeFormat = report.Fixed(0)
 )
 
@@ -43,12 +43,12 @@ func (c *comparison) introduce(doc *report.Document, days []dayPart) {
 func describe(t trial) (title, phrase, text string) {
 	switch t.design {
 	case Forecast:
-		return "Forecast: fit early days, price later ones", "Forecasting later days", fmt.Sprintf(
+		return "Forecast of later days", "Forecasting later days", fmt.Sprintf(
 			"Each model is fitted to the first %d days at once, with a starting variance for each day, and then frozen. On each of the last %d it is told only "+
 				"the forwards and the 30-day at-the-money volatility, from which it solves that day's starting variance. The tests count days and not options, "+
 				"since one day's errors move together.", len(t.fitted), len(t.forecast))
 	case SameDay:
-		return "Same day: fit some strikes, price the rest", "On held-out strikes of the same day", fmt.Sprintf(
+		return "Same-day fit", "On held-out strikes of the same day", fmt.Sprintf(
 			"On each later day (at most %d, evenly spread), every model is fitted afresh to about three quarters of the strikes and prices the others. "+
 				"This measures how well a model can bend to one day's surface. The tests count days and not options.", mostSameDays)
 	}
@@ -76,14 +76,14 @@ func writeDesign(doc *report.Document, t trial, outcomes []outcome) {
 	slices.SortStableFunc(outcomes, func(a, b outcome) int { return cmp.Compare(total(a.Clusters).mean(), total(b.Clusters).mean()) })
 	rest := ""
 	if len(outcomes) > 1 {
-		rest = fmt.Sprintf(", ahead of %s at %.4f", outcomes[1].Model, total(outcomes[1].Clusters).mean())
+		rest = fmt.Sprintf(", ahead of %s at %s", outcomes[1].Model, errorFormat.Show(total(outcomes[1].Clusters).mean()))
 	}
-	doc.Find("%s, %s has the lowest MAE, %.4f%s.", phrase, outcomes[0].Model, total(outcomes[0].Clusters).mean(), rest)
+	doc.Find("%s, %s has the lowest MAE, %s%s.", phrase, outcomes[0].Model, errorFormat.Show(total(outcomes[0].Clusters).mean()), rest)
 }
 
 func errorTable(title string, outcomes []outcome) *report.Table {
 	table := &report.Table{
-		Key: outcomes[0].Design + ".errors", Title: "Pricing errors (" + title + ")", Columns: []report.Column{modelColumn},
+		Key: outcomes[0].Design + ".errors", Title: title + ": pricing errors", Columns: []report.Column{modelColumn},
 		Note: fmt.Sprintf("%d calls in sample and %d out of sample.", outcomes[0].InSample.Count, total(outcomes[0].Clusters).Count),
 	}
 	for _, column := range [][2]string{{"in_mae", "MAE in sample"}, {"in_mse", "MSE in sample"}, {"out_mae", "MAE out of sample"}, {"out_mse", "MSE out of sample"}} {
@@ -112,7 +112,7 @@ func bracketBlocks(outcomes []outcome) []report.Block {
 	for r, maturity := range outcomes[0].Brackets.rows() {
 		chart := &report.Chart{
 			Title: "Errors by moneyness, " + maturity.name, Mark: report.Bars, Small: true,
-			X: report.Axis{Title: "Out-of-sample MAE, index points", Format: report.Fixed(2)},
+			X: report.Axis{Title: "Out-of-sample MAE, index points", Format: report.Significant(2)},
 		}
 		for _, o := range outcomes {
 			cells := []any{maturity.name, o.Model}
@@ -131,7 +131,7 @@ func bracketBlocks(outcomes []outcome) []report.Block {
 func testTables(title string, outcomes []outcome) []report.Block {
 	design := outcomes[0].Design
 	triangle := &report.Table{
-		Key: design + ".test_matrix", Title: "Diebold-Mariano tests (" + title + ")", Columns: []report.Column{modelColumn},
+		Key: design + ".test_matrix", Title: title + ": Diebold-Mariano tests", Columns: []report.Column{modelColumn},
 		Note: "Statistic (p) on squared errors, corrected for a small sample. A positive statistic favours the column's model over the row's.",
 	}
 	list := &report.Table{Key: design + ".tests", Title: "Every test, on squared and on absolute errors", Rank: report.Detail, Columns: []report.Column{

@@ -148,10 +148,16 @@ type Format struct {
 	Numeric  bool `json:"numeric"`
 	Decimals int  `json:"decimals"`
 	Percent  bool `json:"percent,omitempty"`
+	Floating bool `json:"floating,omitempty"` // Decimals follow the first significant digit, not the point
 }
 
 // Fixed returns the format with a number of decimals.
 func Fixed(decimals int) Format { return Format{Numeric: true, Decimals: decimals} }
+
+// Significant returns the format with a number of significant digits, for a column that spans many sizes.
+func Significant(digits int) Format {
+	return Format{Numeric: true, Decimals: digits - 1, Floating: true}
+}
 
 // Percent returns the format that shows 0.0091 as 0.91%, given two decimals.
 func Percent(decimals int) Format { return Format{Numeric: true, Decimals: decimals, Percent: true} }
@@ -166,8 +172,10 @@ func (f Format) Show(cell any) string {
 		if f.Percent {
 			value, unit = 100*value, "%"
 		}
-		if math.Abs(value) >= 1e9 {
-			return strconv.FormatFloat(value, 'e', 2, 64) + unit
+		if size := math.Abs(value); size >= 1e9 || f.Floating && size < 1e-3 && size > 0 {
+			return strconv.FormatFloat(value, 'e', 1, 64) + unit
+		} else if f.Floating && size > 0 {
+			f.Decimals = max(f.Decimals-int(math.Floor(math.Log10(size))), 0)
 		}
 		text := strconv.FormatFloat(value, 'f', f.Decimals, 64)
 		if strings.Trim(text, "-0.") == "" {

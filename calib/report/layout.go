@@ -58,7 +58,7 @@ func (s scale) at(value float64) float64 { return s.from + (s.to-s.from)*(value-
 
 // eachTick calls draw with each round value's position, class of line and text.
 func (s scale) eachTick(format Format, draw func(at float64, class, text string)) {
-	format.Decimals = -int(math.Floor(math.Log10(s.step) + 1e-9))
+	format.Decimals, format.Floating = -int(math.Floor(math.Log10(s.step)+1e-9)), false
 	if format.Percent {
 		format.Decimals -= 2
 	}

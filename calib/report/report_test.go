@@ -107,3 +107,11 @@ func TestScaleCoversItsValuesWithRoundTicks(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestSignificantDigits(t *testing.T) {
+	for value, want := range map[float64]string{0: "0.00", 3.2e-9: "3.2e-09", 0.004567: "0.00457", -2.111: "-2.11", 12345.6: "12346"} {
+		if got := Significant(3).Show(value); got != want {
+			t.Errorf("%g shows as %s, want %s", value, got, want)
+		}
+	}
+}
