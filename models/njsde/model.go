@@ -120,9 +120,9 @@ func (m *Model) startAt(vol float64) float64 { return 2 * math.Log(vol/m.Vol) }
 // an index-like process, whose variance rises as its price falls and whose jumps lean down.
 func (m *Model) initialOutputs() [allNetworks]float32 {
 	if m.Form == Published {
-		return [...]float32{netVolatility: 1, netVarianceVolatility: 1, netCorrelation: -0.5, netJumpSize: -0.1}
+		return [allNetworks]float32{netVolatility: 1, netVarianceVolatility: 1, netCorrelation: -0.5, netJumpSize: -0.1}
 	}
-	return [...]float32{
+	return [allNetworks]float32{
 		netVolatility: -0.1, netVarianceVolatility: 0.4, netCorrelation: -0.8,
 		netIntensity: -1, netJumpSize: -0.7, netVarianceJump: 0.5, netDrift: -0.4,
 	}
