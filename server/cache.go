@@ -29,14 +29,20 @@ func newCache(record *store.Store, restore func(*store.Calibration) (*calibratio
 	return &cache{store: record, restore: restore, live: map[string]*calibration{}}
 }
 
-// add takes in a saved calibration. Publications may arrive in any order, and the newest snapshot wins.
+// add takes in a saved calibration.
 func (c *cache) add(added *calibration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.use(added)
-	frame := added.record.Frame
-	if current := c.live[frame.Underlying]; added.record.Published && (current == nil || frame.Time.After(current.record.Frame.Time)) {
-		c.live[frame.Underlying] = added
+}
+
+// publish makes a calibration its underlying's live one. Publications may arrive in any order, and the newest snapshot wins.
+func (c *cache) publish(published *calibration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	frame := published.record.Frame
+	if current := c.live[frame.Underlying]; current == nil || frame.Time.After(current.record.Frame.Time) {
+		c.live[frame.Underlying] = published
 	}
 }
 
@@ -109,8 +115,11 @@ func (c *cache) published(ctx context.Context, underlying string) (*calibration,
 func (c *cache) refresh(ctx context.Context) error {
 	ids, err := c.store.PublishedIDs(ctx)
 	for _, id := range ids {
-		_, readErr := c.byID(ctx, id)
-		err = errors.Join(err, readErr)
+		if published, readErr := c.byID(ctx, id); readErr != nil {
+			err = errors.Join(err, readErr)
+		} else {
+			c.publish(published)
+		}
 	}
 	return err
 }

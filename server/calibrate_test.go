@@ -27,6 +27,7 @@ import (
 	"github.com/eventvol/eventvol/server"
 	"github.com/eventvol/eventvol/server/servertest"
 	"github.com/eventvol/eventvol/server/store"
+	"github.com/eventvol/eventvol/server/store/storetest"
 	"github.com/eventvol/eventvol/server/wire"
 )
 
@@ -280,6 +281,17 @@ func TestAStoredCalibrationGivesTheSameRowsCurvesAndPricesAfterARestart(t *testi
 	if share := (last.Variance - last.ExEventVariance) / (jump.Sd * jump.Sd); math.Abs(mass-1) > 0.01 || math.Abs(share-1) > 0.25 {
 		t.Errorf("the density has mass %g, and the variances differ by %g of the jump's", mass, share)
 	}
+}
+
+func TestTrainedWeightsThatNoModelWouldUseAreRefused(t *testing.T) {
+	config := server.Config{Store: store.Config{Dir: t.TempDir()}}
+	if err := storetest.Open(t, config.Store).SaveTrainedModel(t.Context(), store.TrainedModel{ID: "weights", Model: "mdn"}); err != nil {
+		t.Fatal(err)
+	}
+	request := calibrationRequest("gaussian")
+	request.Options.TrainedModelId = "weights"
+	_, err := servertest.InProcess(t, config).Calibrate(t.Context(), request, nil)
+	wantFailure(t, err, codes.InvalidArgument, "TRAINED_MODEL_UNUSED")
 }
 
 func TestAFullChainPassesWithDefaultClientSettings(t *testing.T) {

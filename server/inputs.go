@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/eventvol/eventvol/calib/protocol"
 	"github.com/eventvol/eventvol/internal/fault"
@@ -28,6 +30,9 @@ func (s *service) inputs(ctx context.Context, options *pb.CalibrationOptions, na
 		return in, nil, err
 	}
 	in.TrainedModelID = options.GetTrainedModelId()
+	if err = s.checkTrainedModel(ctx, in.TrainedModelID, in.Models); err != nil {
+		return in, nil, err
+	}
 	if in.Calendar, in.Exchange, err = s.store.Calendar(ctx); err != nil {
 		return in, nil, err
 	}
@@ -47,6 +52,24 @@ func (s *service) checkOptions(options *pb.CalibrationOptions) error {
 		return err
 	}
 	return checkLimit("options.training.epochs", "epochs", int(options.GetTraining().GetEpochs()), s.config.Limits.Epochs)
+}
+
+// checkTrainedModel refuses weights that none of the models would use. A model shares
+// weights with its variants, as mdn does with mdn-calibrated.
+func (s *service) checkTrainedModel(ctx context.Context, id string, models []string) error {
+	if id == "" {
+		return nil
+	}
+	trained, err := s.store.TrainedModel(ctx, id)
+	if err != nil {
+		return err
+	}
+	family, _, _ := strings.Cut(trained.Model, "-")
+	if slices.ContainsFunc(models, func(name string) bool { return name == family || strings.HasPrefix(name, family+"-") }) {
+		return nil
+	}
+	return fault.New(fault.Invalid, "TRAINED_MODEL_UNUSED", "these weights are for %s, which is not among the models", trained.Model).
+		In("options.trained_model_id").Fix("add %s to the models, or leave the id out", trained.Model)
 }
 
 func (s *service) readSnapshot(message *pb.Snapshot) (market.Snapshot, error) {

@@ -190,10 +190,19 @@ func TestAStalePublishedCalibrationIsRefusedUnlessAllowed(t *testing.T) {
 func TestAReplicaFollowsWhatAnotherPublishes(t *testing.T) {
 	shared := server.Config{Store: store.Config{Dir: t.TempDir()}}
 	writer, replica := servertest.InProcess(t, shared), servertest.Start(t, shared).Dial(t)
+	var ids []string
 	for second := range 2 {
 		request := calibrationRequest("market")
 		request.Source = &pb.CalibrateEventRequest_Snapshot{Snapshot: snapshotAfter(time.Duration(second) * time.Second)}
 		id := mustPublish(t, writer, request).Id
 		awaitTrue(t, "the replica", func() bool { return mustPrice(t, replica, pricePublished(afterCPI)).CalibrationId == id })
+		ids = append(ids, id)
+	}
+
+	// Reading one that was published earlier does not bring it back.
+	newcomer := servertest.InProcess(t, shared)
+	mustPrice(t, newcomer, priceByID(ids[0], afterCPI))
+	if id := mustPrice(t, newcomer, pricePublished(afterCPI)).CalibrationId; id != ids[1] {
+		t.Errorf("prices come from %s, want %s", id, ids[1])
 	}
 }

@@ -27,7 +27,8 @@ var errNotNewer = fault.New(fault.Precondition, "NOT_NEWER", "the published cali
 // Nobody is given its id, or prices from it, before it is stored.
 func (s *service) save(ctx context.Context, c *calibration, snapshot market.Snapshot, publish bool) (err error) {
 	if publish {
-		refusal := s.checkPublishable(c, s.cache.publishedInMemory(c.message.Underlying))
+		current, _ := s.cache.published(ctx, c.message.Underlying) // there may be none, and a store that is away fails below
+		refusal := s.checkPublishable(c, current)
 		c.message.Published, c.message.PublishFailure = refusal == nil, wire.Failure(refusal)
 	}
 	c.message.RequestId = c.record.Request.ID
@@ -39,6 +40,9 @@ func (s *service) save(ctx context.Context, c *calibration, snapshot market.Snap
 	}
 	stamp(c.message, c.record)
 	s.cache.add(c)
+	if c.record.Published {
+		s.cache.publish(c)
+	}
 	if publish {
 		s.metrics.observePublication(c.message)
 	}

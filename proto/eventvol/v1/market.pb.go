@@ -636,7 +636,7 @@ const file_eventvol_v1_market_proto_rawDesc = "" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
 	"\x04date\x18\x03 \x01(\tR\x04date\"}\n" +
 	"\bCalendar\x125\n" +
-	"\x06events\x18\x01 \x03(\v2\x12.eventvol.v1.EventB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x06events\x12\x1d\n" +
+	"\x06events\x18\x01 \x03(\v2\x12.eventvol.v1.EventB\t\xbaH\x06\x92\x01\x03\x10\xd0\x0fR\x06events\x12\x1d\n" +
 	"\n" +
 	"first_date\x18\x02 \x01(\tR\tfirstDate\x12\x1b\n" +
 	"\tlast_date\x18\x03 \x01(\tR\blastDate\"\x9a\x01\n" +
