@@ -30,6 +30,7 @@ const (
 	MaxUnfinished = 100
 
 	beatsPerLease = 10
+	closeTimeout  = 8 * time.Second
 	pollInterval  = 200 * time.Millisecond // for changes made by other processes
 )
 
@@ -134,11 +135,21 @@ func (e *Engine) queueConfig() *river.Config {
 }
 
 // Close interrupts the parts under way, hands them back to the queue and waits for that.
+// If the store is away it gives up, and leaves them to be rescued.
 func (e *Engine) Close() {
 	e.stop()
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.running.Wait()
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		e.mutex.Lock() // a Start may be half way
+		defer e.mutex.Unlock()
+		e.running.Wait()
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(closeTimeout):
+		e.Log.Warn("stopping without handing back every part")
+	}
 }
 
 // Submit stores a job and queues it. The engine fills in the job's Stages.

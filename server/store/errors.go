@@ -59,7 +59,7 @@ func explain(ctx context.Context, err error) error {
 		return fault.New(fault.Invalid, "UNSTORABLE_VALUE", "the store cannot hold a value of the request: %v", err).
 			Fix("use short names without control characters")
 	case errors.Is(err, context.DeadlineExceeded):
-		err = errors.New("no answer in " + patience.String())
+		err = errors.New("the database did not answer in time")
 	case postgresError != nil:
 		err = postgresError
 	case isNetworkError(err):
