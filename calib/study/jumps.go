@@ -66,7 +66,7 @@ func (w *writer) kinds() {
 	}
 	w.Report.Add("How large is the jump at each kind of release?",
 		report.Prose("A fit that stops at its lower bound has found no jump: the base already prices the spanning options at or above the market. "+
-			"That may mean a quiet release, or a base that overshoots. The second table checks whether thin or wide quotes are to blame."),
+			"That may mean a quiet release, or a base that overshoots. The table of quotes checks whether thin or wide quotes are to blame."),
 		gainsByKind(groups).Block(), quotesByKind(groups).Block(), chart.Block(), sizesByKind.Block())
 	w.findSizes(groups)
 }

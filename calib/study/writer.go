@@ -94,7 +94,10 @@ func (w *writer) illustration() *report.Chart {
 	if len(w.real) == 0 {
 		return chart
 	}
-	clearest := slices.MaxFunc(w.real, func(a, b *eventPart) int { return cmp.Compare(a.prominence(), b.prominence()) })
+	const enoughBars = 5
+	clearest := slices.MaxFunc(w.real, func(a, b *eventPart) int {
+		return cmp.Or(min(len(a.Steps), enoughBars)-min(len(b.Steps), enoughBars), cmp.Compare(a.prominence(), b.prominence()))
+	})
 	event := clearest.Event
 	chart.Title = fmt.Sprintf("What a release looks like in the quotes of %s", market.DateOf(event.Snapshot.Time))
 	for i, step := range clearest.Steps {
