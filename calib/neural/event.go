@@ -36,7 +36,13 @@ func fitEvent(ctx context.Context, task calib.Task, form njsde.Form) (calib.Fit,
 		jumps[i].Law = mixture.Gaussian(trained.Model.JumpSD(i))
 	}
 	fit := &Fit{Model: trained.Model, Market: day.Market, Jumps: jumps, Loss: trained.Loss, Stages: trained.Done}
-	return fit, fit.simulate(ctx)
+	if form != njsde.Published {
+		// Draw the paths that most prices need while the caller can still cancel.
+		if _, err := fit.surface(ctx, fit.Model.Horizon); err != nil {
+			return nil, err
+		}
+	}
+	return fit, nil
 }
 
 // trainingQuotes returns the event window and the expiries just after it, which

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	longestYears = 31  // beyond any expiry that a frame prices
-	keptLadders  = 256 // smiles of the published form
-	instant      = 1e-12
+	reachFactor = 8   // paths are drawn to the last fitted expiry times a power of this
+	keptLadders = 256 // smiles of the published form
+	instant     = 1e-12
 )
 
 // Fit is a neural jump SDE fitted to one snapshot. Only the networks are stored:
@@ -26,25 +26,24 @@ type Fit struct {
 	Loss   float64      `json:"loss"`
 	Stages int          `json:"stages"`
 
-	near, far lazySurface // to the last fitted expiry, and beyond it
+	surfaces sync.Map // of func() (*njsde.Surface, error), by their reach
 
 	ladderMutex sync.Mutex
 	ladders     map[float64]njsde.Smile
 }
 
-type lazySurface struct {
-	once    sync.Once
-	surface *njsde.Surface
-}
-
 func (f *Fit) state() njsde.State { return njsde.State{Start: f.Model.Start(0), Market: f.Market} }
 
-// simulate draws the paths that most prices need, while the caller can still cancel.
-func (f *Fit) simulate(ctx context.Context) (err error) {
-	if f.Model.Form != njsde.Published {
-		f.near.once.Do(func() { f.near.surface, err = f.Model.Simulate(ctx, f.state(), f.Model.Horizon) })
+// surface returns a martingale form's paths as far as a term, drawing them once.
+func (f *Fit) surface(ctx context.Context, term float64) (*njsde.Surface, error) {
+	reach := f.Model.Horizon
+	for reach < term {
+		reach *= reachFactor
 	}
-	return err
+	once, _ := f.surfaces.LoadOrStore(reach, sync.OnceValues(func() (*njsde.Surface, error) {
+		return f.Model.Simulate(ctx, f.state(), reach)
+	}))
+	return once.(func() (*njsde.Surface, error))()
 }
 
 // Summary gives the Poisson jumps at the snapshot's state.
@@ -76,13 +75,8 @@ func (f *Fit) Smile(horizon calib.Horizon) calib.Smile {
 	for i, scale := range horizon.JumpScales {
 		jumpVariance += math.Pow(scale*f.Model.JumpSD(i), 2)
 	}
-	lazy, reach := &f.near, f.Model.Horizon
-	if term > reach {
-		lazy, reach = &f.far, longestYears
-	}
-	// Only an ended context fails a simulation.
-	lazy.once.Do(func() { lazy.surface, _ = f.Model.Simulate(context.Background(), f.state(), reach) })
-	return lazy.surface.Smile(term, jumpVariance)
+	surface, _ := f.surface(context.Background(), term) // only an ended context fails it
+	return surface.Smile(term, jumpVariance)
 }
 
 func (f *Fit) ladder(term float64) njsde.Smile {

@@ -56,7 +56,10 @@ func (m *Model) sharedGrid(steps int) []step {
 			age = min((from+to)/2, m.Horizon) + m.First/2
 			clock = 3 * (min(float64(i)/float64(m.Steps), 1) - 0.5)
 		}
-		timeScale := math.Sqrt(age * m.Horizon)
+		// Beyond the Horizon no quote has a say, and the process repeats itself on ever longer scales.
+		stretch := max(from/m.Horizon, 1)
+		age *= stretch
+		timeScale := math.Sqrt(age * m.Horizon * stretch)
 		pace := (to - from) / timeScale
 		grid[i] = step{
 			dt: float32(to - from), rootDT: float32(math.Sqrt(to - from)), pace: float32(pace),
