@@ -73,7 +73,7 @@ func (c *comparison) validate(days int) error {
 			return err
 		}
 	}
-	return nil
+	return panel.CheckOptions(c.Options)
 }
 
 // selectModels returns the named models in the order of the paper's tables.
@@ -97,11 +97,12 @@ func (c *comparison) chain(snapshot market.Snapshot, split bool) (*panel.Chain, 
 
 // dayPart summarises one day's calls.
 type dayPart struct {
-	Snapshot panel.Source   `json:"snapshot"`
-	LeftOut  *fault.Error   `json:"left_out,omitempty"`
-	Filtered panel.Filtered `json:"filtered"`
-	Prices   brackets       `json:"prices"`
-	Anchor   float64        `json:"anchor"`
+	Underlying string         `json:"underlying,omitempty"`
+	Snapshot   panel.Source   `json:"snapshot"`
+	LeftOut    *fault.Error   `json:"left_out,omitempty"`
+	Filtered   panel.Filtered `json:"filtered"`
+	Prices     brackets       `json:"prices"`
+	Anchor     float64        `json:"anchor"`
 }
 
 func (c *comparison) describeDay(ctx context.Context, source panel.Source) (*dayPart, error) {
@@ -115,7 +116,7 @@ func (c *comparison) describeDay(ctx context.Context, source panel.Source) (*day
 		part.LeftOut, err = panel.Triage(ctx, err)
 		return part, err
 	}
-	part.Filtered, part.Anchor = chain.Filtered, chain.Fitted.Anchor.Vol
+	part.Underlying, part.Filtered, part.Anchor = chain.Underlying, chain.Filtered, chain.Fitted.Anchor.Vol
 	for _, slice := range chain.Fitted.Slices {
 		for i, price := range slice.Prices {
 			part.Prices.count(chain.Fitted, slice, i, price*slice.Unit())

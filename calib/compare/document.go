@@ -32,6 +32,7 @@ func (c *comparison) introduce(doc *report.Document, days []dayPart) {
 	doc.Add("How to read this report",
 		report.Prose("This is the study of the paper on neural jump stochastic differential equations, which sets networks that drive a simulated index "+
 			"against the classic models. Every model gets the same calls, forwards and clock, and minimises the sum of squared price errors. "+
+			"On real chains, nsde and njsde also have a jump for each kind of scheduled release. "+
 			"In sample means the calls that it was fitted to, and out of sample those that it is tested on."),
 		report.Prose("MAE is the mean absolute error in index points and MSE the mean squared error; lower is better. Moneyness is the index over the strike, "+
 			"so a call above 1 is in the money. A Diebold-Mariano test asks whether one model's out-of-sample errors exceed another's by more than chance: "+

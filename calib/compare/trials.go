@@ -2,6 +2,7 @@ package compare
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -54,11 +55,17 @@ func (c *comparison) trials(days []dayPart) ([]trial, error) {
 		}
 		return trials, nil
 	}
-	var usable []panel.Source
+	var (
+		usable      []panel.Source
+		underlyings []string
+	)
 	for _, day := range days {
 		if day.LeftOut == nil {
-			usable = append(usable, day.Snapshot)
+			usable, underlyings = append(usable, day.Snapshot), append(underlyings, day.Underlying)
 		}
+	}
+	if err := panel.CheckUnderlyings(underlyings); err != nil {
+		return nil, err
 	}
 	if len(usable) == 0 {
 		return nil, fault.New(fault.Precondition, "NO_USABLE_DAY", "all %d days are left out; for %s, %v", len(days), days[0].Snapshot.Name, days[0].LeftOut)
@@ -92,7 +99,7 @@ func (c *comparison) planFits(_ context.Context, earlier staged.Outputs) (staged
 		t, model := trials[part.Index/len(c.models)], c.models[part.Index%len(c.models)]
 		result := &outcome{Design: t.design, Model: model.Name}
 		err := c.run(ctx, t, model, part, result)
-		if blamed, ok := err.(fitError); ok { //nolint:errorlint // run returns it unwrapped
+		if blamed, ok := errors.AsType[fitError](err); ok {
 			result.Failure, err = panel.Triage(ctx, blamed.error)
 		}
 		return result, err

@@ -37,9 +37,10 @@ type Filtered struct {
 
 // Chain is a snapshot's calls that pass the paper's filters, on the business clock.
 type Chain struct {
-	Fitted   Day
-	HeldOut  Day // has no slices unless the chain was split
-	Filtered Filtered
+	Underlying string
+	Fitted     Day
+	HeldOut    Day // has no slices unless the chain was split
+	Filtered   Filtered
 }
 
 // NewChain filters a snapshot, with forwards from put-call parity. If split, about a
@@ -65,7 +66,7 @@ func NewChain(request calib.Request, split bool) (*Chain, error) {
 		return nil, err
 	}
 
-	chain, frame := &Chain{}, problem.Frame
+	chain, frame := &Chain{Underlying: problem.Underlying}, problem.Frame
 	kept := chain.Filtered.apply(frame, calls)
 	chain.Fitted = newDay(frame, kept, func(q market.Quote) bool { return !heldOut(q) })
 	chain.HeldOut = newDay(frame, kept, heldOut)

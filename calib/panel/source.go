@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/market"
 )
@@ -27,6 +28,33 @@ func LastOfEachDay(sources []Source) []Source {
 	days = slices.CompactFunc(days, func(a, b Source) bool { return market.DateOf(a.Time) == market.DateOf(b.Time) })
 	slices.Reverse(days)
 	return days
+}
+
+// CheckOptions refuses options that make sense for one snapshot only.
+func CheckOptions(options calib.Options) error {
+	refuse := func(field, cause string) error {
+		return fault.New(fault.Invalid, "NOT_FOR_A_PANEL", "%s", cause).In("options." + field).Fix("leave it unset")
+	}
+	switch {
+	case options.NoHoldOut:
+		return refuse("no_hold_out", "work on a panel decides for itself what to hold out")
+	case len(options.HeldOut) > 0:
+		return refuse("held_out", "work on a panel decides for itself what to hold out")
+	case len(options.Forwards) > 0:
+		return refuse("forwards", "a forward holds for one snapshot, and a panel takes each one's from parity")
+	}
+	return nil
+}
+
+// CheckUnderlyings refuses a panel of several indices, whose errors and moves cannot be pooled.
+// An empty name stands for a snapshot that could not be read.
+func CheckUnderlyings(names []string) error {
+	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" })
+	if len(names) > 1 {
+		return fault.New(fault.Invalid, "MIXED_UNDERLYINGS", "the snapshots are of %s", strings.Join(names, " and ")).
+			In("panel").Fix("study one underlying at a time")
+	}
+	return nil
 }
 
 // Triage parts a failure that is one snapshot's own, which the report lists, from one that ends the study.

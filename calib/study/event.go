@@ -20,12 +20,13 @@ const nearTheMoney = 0.01
 
 // eventPart is what the study keeps of one event: a small fraction of its snapshot.
 type eventPart struct {
-	Event    Event                  `json:"event"`
-	LeftOut  *fault.Error           `json:"left_out,omitempty"`
-	Rows     []calib.Row            `json:"rows,omitempty"` // the held-out quotes, which all variants share
-	Prices   map[string]prices      `json:"prices"`         // by variant
-	Steps    []step                 `json:"steps,omitempty"`
-	Examples map[string]mdn.Example `json:"examples,omitempty"` // by base
+	Underlying string                 `json:"underlying,omitempty"`
+	Event      Event                  `json:"event"`
+	LeftOut    *fault.Error           `json:"left_out,omitempty"`
+	Rows       []calib.Row            `json:"rows,omitempty"` // the held-out quotes, which all variants share
+	Prices     map[string]prices      `json:"prices"`         // by variant
+	Steps      []step                 `json:"steps,omitempty"`
+	Examples   map[string]mdn.Example `json:"examples,omitempty"` // by base
 }
 
 func newEventPart(event market.Event) *eventPart {
@@ -74,7 +75,7 @@ func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
 		}
 		if err == nil {
 			part.LeftOut, part.Event.Snapshot, part.Event.Quotes = nil, source, describeQuotes(problem)
-			part.Steps = varianceSteps(problem)
+			part.Underlying, part.Steps = problem.Underlying, varianceSteps(problem)
 			return part, s.fitVariants(ctx, part, snapshot, problem)
 		}
 		// The reason kept is the furthest snapshot's, which had the best chance of an expiry before the event.

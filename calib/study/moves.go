@@ -40,9 +40,10 @@ type Reading struct {
 
 // movesPart is one snapshot's histories, of one reading each.
 type movesPart struct {
-	Snapshot  panel.Source `json:"snapshot"`
-	Histories []History    `json:"histories,omitempty"`
-	Failure   *fault.Error `json:"failure,omitempty"`
+	Underlying string       `json:"underlying,omitempty"`
+	Snapshot   panel.Source `json:"snapshot"`
+	Histories  []History    `json:"histories,omitempty"`
+	Failure    *fault.Error `json:"failure,omitempty"`
 }
 
 // daysToTrack returns the snapshots to read moves from: none, unless the market model or closes ask for them.
@@ -72,6 +73,7 @@ func (s *study) trackMoves(ctx context.Context, source panel.Source) (*movesPart
 		part.Failure, err = panel.Triage(ctx, err)
 		return part, err
 	}
+	part.Underlying = problem.Underlying
 	for i, jump := range result.Summary.Jumps {
 		date := s.closingDay(jump.Events[0])
 		oneDay := date == s.closingDay(jump.Events[len(jump.Events)-1])

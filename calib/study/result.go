@@ -162,6 +162,9 @@ func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Par
 	if err != nil {
 		return nil, err
 	}
+	if err := checkUnderlyings(parts, moves); err != nil {
+		return nil, err
+	}
 	// Lists start empty and not nil, so that scripts never meet a null in their place.
 	result := &Result{Models: []Pooled{}, Events: []Event{}, LeftOut: []LeftOut{}, Placebo: []PlaceboTest{}, Moves: s.mergeHistories(moves)}
 	w := &writer{study: s, Result: result, days: moves}
@@ -184,6 +187,17 @@ func (s *study) assemble(_ context.Context, outputs staged.Outputs, _ staged.Par
 	}
 	w.write()
 	return w.Result, nil
+}
+
+func checkUnderlyings(events sample, days []movesPart) error {
+	var names []string
+	for _, p := range events {
+		names = append(names, p.Underlying)
+	}
+	for _, day := range days {
+		names = append(names, day.Underlying)
+	}
+	return panel.CheckUnderlyings(names)
 }
 
 func (w *writer) pool(v variant) {

@@ -68,10 +68,10 @@ func Stages(spec Spec, load panel.Loader) []staged.Stage {
 func resolve(spec Spec, load panel.Loader) (s *study, err error) {
 	s = &study{Spec: spec, load: load}
 	if len(spec.Snapshots) == 0 {
-		return nil, fault.New(fault.Invalid, "NO_SNAPSHOTS", "there is nothing to study").In("snapshots").Fix("give a folder of quote files")
+		return nil, fault.New(fault.Invalid, "NO_SNAPSHOTS", "there is nothing to study").In("panel").Fix("give a folder of quote files")
 	}
-	if spec.Options.NoHoldOut {
-		return nil, fault.New(fault.Invalid, "NOTHING_HELD_OUT", "a study scores models on held-out quotes").In("options.no_hold_out").Fix("leave it unset")
+	if err := panel.CheckOptions(spec.Options); err != nil {
+		return nil, err
 	}
 	if s.variants, err = chooseVariants(spec.Models, spec.Options.Base); err != nil {
 		return nil, err

@@ -172,7 +172,7 @@ func TestStudiesThatCannotRunSayWhy(t *testing.T) {
 		"UNKNOWN_MODEL":    func(s *Spec) { s.Models = []string{"oracle"} },
 		"UNKNOWN_BASE":     func(s *Spec) { s.Options.Base = "flat" },
 		"UNKNOWN_SNAPSHOT": func(s *Spec) { s.Index = []Pairing{{Snapshot: "lost"}} },
-		"NOTHING_HELD_OUT": func(s *Spec) { s.Options.NoHoldOut = true },
+		"NOT_FOR_A_PANEL":  func(s *Spec) { s.Options.Forwards = make([]calib.GivenForward, 1) },
 		"BAD_RATE":         func(s *Spec) { s.Options.Rate = new(4.3) },
 		"NO_EVENTS":        func(s *Spec) { s.Calendar = market.Calendar{} },
 	} {
@@ -181,6 +181,16 @@ func TestStudiesThatCannotRunSayWhy(t *testing.T) {
 		if _, err := staged.Run[Result](t.Context(), Stages(p.Spec, p.load)); fault.Reason(err) != reason {
 			t.Errorf("got %v, want %s", err, reason)
 		}
+	}
+}
+
+func TestTwoIndicesAreNeverPooled(t *testing.T) {
+	p := newPanel(marketModel).addCloses(market.NewDate(2026, 3, 9), market.NewDate(2026, 3, 10))
+	for i := range p.snapshots["2026-03-10"].Quotes {
+		p.snapshots["2026-03-10"].Quotes[i].Root = "RUTW"
+	}
+	if _, err := staged.Run[Result](t.Context(), Stages(p.Spec, p.load)); fault.Reason(err) != "MIXED_UNDERLYINGS" {
+		t.Errorf("got %v", err)
 	}
 }
 

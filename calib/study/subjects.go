@@ -36,7 +36,7 @@ func (s *study) chooseSubjects() ([]subject, error) {
 	}
 	if len(subjects) == 0 {
 		return nil, fault.New(fault.Precondition, "NO_EVENTS", "the calendar has no event after these snapshots").
-			In("snapshots").Fix("add the events to the calendar, or pair them with snapshots in an index")
+			In("panel").Fix("add the events to the calendar, or pair them with snapshots in an index")
 	}
 	slices.SortStableFunc(subjects, func(a, b subject) int { return a.event.Time.Compare(b.event.Time) })
 	return subjects, nil

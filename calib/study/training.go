@@ -120,6 +120,6 @@ func learnConstants(ctx context.Context, outputs staged.Outputs, _ staged.Part) 
 // prepareWhole readies a snapshot for a fit of every quote.
 func (s *study) prepareWhole(snapshot market.Snapshot) (*calib.Problem, error) {
 	request := s.request(snapshot, market.Event{}, "")
-	request.Options.NoHoldOut, request.Options.HeldOut = true, nil
+	request.Options.NoHoldOut = true
 	return calib.Prepare(request)
 }
