@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,49 +12,56 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/eventvol/eventvol/client"
+	"github.com/eventvol/eventvol/internal/realdata"
 	"github.com/eventvol/eventvol/internal/simulate"
 	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/market/quotefile"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server"
 	"github.com/eventvol/eventvol/server/servertest"
 )
 
-func marketRequest(chain *simulate.Chain) *pb.CalibrateEventRequest {
+func marketRequest(snapshot market.Snapshot) *pb.CalibrateEventRequest {
 	return &pb.CalibrateEventRequest{
-		Source:  &pb.CalibrateEventRequest_Snapshot{Snapshot: client.Snapshot(chain.Snapshot)},
+		Source:  &pb.CalibrateEventRequest_Snapshot{Snapshot: client.Snapshot(snapshot)},
 		Options: &pb.CalibrationOptions{Models: []string{"market"}},
 	}
 }
 
 // BenchmarkPriceOverGRPC prices 10,000 contracts with greeks over loopback TCP, client and server sharing the cores.
 func BenchmarkPriceOverGRPC(b *testing.B) {
-	for _, shape := range []struct {
-		name string
-		days int
-	}{{"3-weeks", 21}, {"18-months", 540}} {
-		b.Run(shape.name, func(b *testing.B) {
-			chain := simulate.New(simulate.Config{Quotes: 10_000, Days: shape.days})
-			c := servertest.Start(b, server.Config{}).Dial(b)
-			var contracts []market.Contract
-			for _, q := range chain.Snapshot.Quotes {
-				contracts = append(contracts, q.Contract)
-			}
-			request := priceByID(mustCalibrate(b, c, marketRequest(chain)).Id, contracts...)
-			request.IncludeGreeks = true
-			b.ReportAllocs()
-			for b.Loop() {
-				if last := mustPrice(b, c, request).Prices[len(contracts)-1]; last.Greeks == nil {
-					b.Fatal(last)
-				}
-			}
-		})
+	b.Run("3-weeks", func(b *testing.B) { benchmarkPricing(b, simulate.New(simulate.Config{Quotes: 10_000}).Snapshot) })
+	b.Run("18-months", func(b *testing.B) { benchmarkPricing(b, simulate.New(simulate.Config{Quotes: 30_000}).Snapshot) })
+	b.Run("real-chain", func(b *testing.B) {
+		snapshot, err := quotefile.Load(filepath.Join(realdata.Dir(b), "chains", "2026-08-05.csv.gz"))
+		if err != nil {
+			b.Fatal(err)
+		}
+		benchmarkPricing(b, snapshot)
+	})
+}
+
+// benchmarkPricing prices contracts taken evenly from the whole chain.
+func benchmarkPricing(b *testing.B, snapshot market.Snapshot) {
+	contracts := make([]market.Contract, 10_000)
+	for i := range contracts {
+		contracts[i] = snapshot.Quotes[i*len(snapshot.Quotes)/len(contracts)].Contract
+	}
+	c := servertest.Start(b, server.Config{}).Dial(b)
+	request := priceByID(mustCalibrate(b, c, marketRequest(snapshot)).Id, contracts...)
+	request.IncludeGreeks = true
+	b.ReportAllocs()
+	for b.Loop() {
+		if last := mustPrice(b, c, request).Prices[len(contracts)-1]; last.Greeks == nil {
+			b.Fatal(last)
+		}
 	}
 }
 
 // BenchmarkLatencyUnderFits alternates one-contract prices with health checks while fits fill the pool and its queue.
 func BenchmarkLatencyUnderFits(b *testing.B) {
 	s := servertest.Start(b, server.Config{})
-	c, fit := s.Dial(b), marketRequest(simulate.New(simulate.Config{}))
+	c, fit := s.Dial(b), marketRequest(simulate.New(simulate.Config{}).Snapshot)
 	price := priceByID(mustCalibrate(b, c, fit).Id, afterCPI)
 	price.IncludeGreeks = true
 
@@ -91,7 +99,7 @@ func BenchmarkLatencyUnderFits(b *testing.B) {
 
 // BenchmarkCalibrateFullChain is the whole call on 30,000 quotes: sent, screened, fitted twice, scored and stored.
 func BenchmarkCalibrateFullChain(b *testing.B) {
-	c, request := servertest.Start(b, server.Config{}).Dial(b), marketRequest(simulate.New(simulate.Config{Quotes: 30_000}))
+	c, request := servertest.Start(b, server.Config{}).Dial(b), marketRequest(simulate.New(simulate.Config{Quotes: 30_000}).Snapshot)
 	for b.Loop() {
 		mustCalibrate(b, c, request)
 	}

@@ -116,7 +116,9 @@ func TestCancellationStopsTheWorkAndLeavesTheQueue(t *testing.T) {
 	awaitMetric(t, s, `eventvol_pool_queue_length{pool="fit"}`, 0)
 
 	cancel()
-	<-working
+	if err := <-working; status.Code(err) != codes.Canceled {
+		t.Errorf("the cancelled call ended with %v", err)
+	}
 	awaitMetric(t, s, `eventvol_pool_busy_workers{pool="fit"}`, 0)
 	if len(gate.entered) > 0 {
 		t.Error("a call was fitted after its deadline")

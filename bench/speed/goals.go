@@ -19,6 +19,7 @@ var goals = []goal{
 	// No peer fits a whole surface, so the yardstick is SciPy's far smaller fit.
 	{"market-cold", "MarketFit/cold", "protocol", "protocol", 0.5, false},
 	{"market-warm", "MarketFit/warm", "protocol", "protocol", 2, false},
+	{"price-over-grpc", "PriceOverGRPC/18-months", "protocol", "protocol", 1, false},
 	{"mdn", "MDNLeaveOneOut", "mdn", "mdn", 10, false},
 	{"read-csv", "ReadChain/csv", "read", "read-csv", 1, false},
 	{"read-gzip", "ReadChain/gzip", "read", "read-gzip", 1, false},
