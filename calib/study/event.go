@@ -58,8 +58,20 @@ func (p *eventPart) rows(name string) []calib.Row {
 	return rows
 }
 
-// fitEvent takes the nearest snapshot that meets the sample rules, and fits the variants that need no other event.
+// fitEvent fits the variants that need no other event. All models share one sample, so the paper's
+// rules bind them all; only a study of whole-chain models alone can do without an expiry before the event.
 func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
+	part, err := s.fitNearest(ctx, c, "")
+	const noExpiryBefore = "NO_NON_SPANNING_EXPIRY"
+	if err != nil || part.LeftOut == nil || part.LeftOut.Reason != noExpiryBefore ||
+		slices.ContainsFunc(s.variants, func(v variant) bool { return !v.model.WholeChain }) {
+		return part, err
+	}
+	return s.fitNearest(ctx, c, noExpiryBefore)
+}
+
+// fitNearest uses the nearest snapshot that meets the sample rules, but for one whose reason is waived.
+func (s *study) fitNearest(ctx context.Context, c subject, waived string) (*eventPart, error) {
 	part := newEventPart(c.event)
 	if len(c.candidates) == 0 {
 		part.LeftOut = fault.New(fault.Precondition, "NO_SNAPSHOT", "no snapshot falls between the event before it and its own day")
@@ -73,7 +85,7 @@ func (s *study) fitEvent(ctx context.Context, c subject) (*eventPart, error) {
 		if err == nil {
 			_, _, err = problem.Window()
 		}
-		if err == nil {
+		if err == nil || waived != "" && fault.Reason(err) == waived && problem.Screening.HeldOut > 0 {
 			part.LeftOut, part.Event.Snapshot, part.Event.Quotes = nil, source, describeQuotes(problem)
 			part.Underlying, part.Steps = problem.Underlying, varianceSteps(problem)
 			return part, s.fitVariants(ctx, part, snapshot, problem)
@@ -140,7 +152,8 @@ func targetJump(summary calib.Summary) *Jump {
 }
 
 func describeJump(jump calib.Jump) Jump {
-	described := Jump{SD: jump.Law.Moments().SD, SDLow: jump.SDLow, SDHigh: jump.SDHigh, ExpectedMove: jump.Law.ExpectedMove(), AtFloor: protocol.AtFloor(jump)}
+	described := Jump{SD: jump.Law.Moments().SD, SDLow: jump.SDLow, SDHigh: jump.SDHigh, ExpectedMove: jump.Law.ExpectedMove()}
+	described.AtFloor = protocol.AtFloor(jump) || described.SD == 0
 	if jump.Status != calib.Estimated {
 		described.Significant = new(jump.Status == calib.Significant)
 	}

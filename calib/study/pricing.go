@@ -132,16 +132,17 @@ func (w *writer) network() {
 	}
 	chart := &report.Chart{
 		Title: "What scale and shape each contribute (Figure 3)", Mark: report.Bars, X: report.Axis{Title: "Reduction in IV MAE", Format: volError.Format},
-		Note: "Longer is better. Whiskers are 95% intervals. The bars are nested comparisons, and need not add up.",
+		Note: "Longer is better. All but the last bar are gains over no-event, and they need not add up. Whiskers are 95% intervals.",
 	}
 	attribution := &report.Table{Key: "attribution", Title: "Reductions in IV MAE", Rank: report.Detail, Columns: []report.Column{
 		report.Label("source", "Source"), report.Label("comparison", "Comparison"), report.Figure("reduction", "Reduction", volError.Format),
 	}}
 	for _, gain := range []struct{ source, before, after string }{
-		{"shape from other events", noEvent, neural},
-		{"adding the event's own scale", neural, neuralScaled},
-		{"both together", noEvent, neuralScaled},
-		{"the event's own scale and shape", noEvent, twoNormals},
+		{"shape from other events (mdn)", noEvent, neural},
+		{"own scale (gaussian)", noEvent, gaussian},
+		{"both (mdn-calibrated)", noEvent, neuralScaled},
+		{"own scale and shape (mixture)", noEvent, twoNormals},
+		{"own scale, over mdn", neural, neuralScaled},
 	} {
 		if p := w.real.pair(gain.before, gain.after); p.events() > 0 && len(paired.Rows) > 0 {
 			d := p.difference(volError, w.Options.Seed)

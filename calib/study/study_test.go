@@ -166,6 +166,14 @@ func TestAStudyWithNoUsableEventStillGivesItsReasons(t *testing.T) {
 	}
 }
 
+func TestMarketAloneCanBeStudiedOnTheEve(t *testing.T) {
+	eve := market.NewDate(2026, 3, 10)
+	result := newPanel(marketModel).addCloses(eve, eve).run(t)
+	if len(result.Events) != 1 || pooledScore(t, result, marketModel).InsideShare < 0.9 {
+		t.Errorf("events %+v, left out %+v", result.Events, result.LeftOut)
+	}
+}
+
 func TestStudiesThatCannotRunSayWhy(t *testing.T) {
 	for reason, spoil := range map[string]func(*Spec){
 		"NO_SNAPSHOTS":     func(s *Spec) { s.Snapshots = nil },

@@ -91,11 +91,12 @@ func (w *writer) illustration() *report.Chart {
 		Note: "Each bar is the variance that one expiry adds to the one before it. What the release's bar has over its neighbours is the jump. " +
 			"This is the sample's clearest case.",
 	}
-	if len(w.real) == 0 {
+	candidates := w.real.where(func(p *eventPart) bool { return p.Event.Quotes.NonSpanningExpiries > 0 })
+	if len(candidates) == 0 {
 		return chart
 	}
 	const enoughBars = 5
-	clearest := slices.MaxFunc(w.real, func(a, b *eventPart) int {
+	clearest := slices.MaxFunc(candidates, func(a, b *eventPart) int {
 		return cmp.Or(min(len(a.Steps), enoughBars)-min(len(b.Steps), enoughBars), cmp.Compare(a.prominence(), b.prominence()))
 	})
 	event := clearest.Event
