@@ -108,7 +108,7 @@ func (p *Problem) countRoles() {
 }
 
 func tooFewQuotes(usable int, screening *Screening) error {
-	err := fault.New(fault.Precondition, "TOO_FEW_QUOTES", "%d of %d quotes can be fitted, and %d are needed", usable, screening.Total, minUsableQuotes).
+	err := fault.New(fault.Precondition, "TOO_FEW_QUOTES", "too few quotes: at most %d of %d can be fitted, and %d are needed", usable, screening.Total, minUsableQuotes).
 		In("snapshot.quotes").Fix("send two-sided calls and puts around the money")
 	reason := screening.commonestFault()
 	if count := screening.SetAside[reason]; count > 0 {

@@ -79,6 +79,7 @@ func TestBadQuotesAreCountedAndHarmNothing(t *testing.T) {
 		"far too high":       {set(somePut, 40, 40.5), calib.OffCurve, 1},
 		"far too low":        {set(someCall, 0.1, 0.15), calib.OffCurve, 1},
 		"above the strike":   {set(somePut, 7000, 7001), calib.AboveCeiling, 1},
+		"below intrinsic":    {set(market.Contract{Root: "SPXW", Expiry: cpiDay, Right: market.Call, Strike: 5800}, 180, 181), calib.BelowIntrinsic, 1},
 		"not a number":       {set(somePut, math.NaN(), 8), calib.Malformed, 1},
 		"infinite":           {set(somePut, 1, math.Inf(1)), calib.Malformed, 1},
 		"negative":           {set(somePut, -999, -999), calib.Malformed, 1},

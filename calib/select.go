@@ -23,7 +23,7 @@ func (l *ladder) selectQuotes(frame *Frame, slice int, withheld []bool, screenin
 			switch {
 			case q == nil:
 			case i != money && float64(q.Right)*(q.Strike-forward) < 0:
-				screening.SetAside[InTheMoney]++
+				screening.SetAside[inTheMoneyReason(frame.Expiries[slice], q)]++
 			case withheld[i]:
 				heldOut = append(heldOut, Quote{Quote: *q, Slice: slice, LogMoneyness: math.Log(q.Strike / forward)})
 			default:
@@ -33,6 +33,18 @@ func (l *ladder) selectQuotes(frame *Frame, slice int, withheld []bool, screenin
 	}
 	kept = dropOffCurve(frame.Expiries[slice], withImpliedSD(frame, kept, screening), screening)
 	return kept, withImpliedSD(frame, heldOut, screening)
+}
+
+// inTheMoneyReason tells a sound quote, which has served parity, from one with no price inside its bounds.
+func inTheMoneyReason(expiry Expiry, q *market.Quote) Reason {
+	strike, sign := q.Strike/expiry.Forward, float64(q.Right)
+	switch {
+	case errors.Is(black.CheckPrice(strike, sign, q.Ask/expiry.Unit()), black.ErrPriceTooLow):
+		return BelowIntrinsic
+	case errors.Is(black.CheckPrice(strike, sign, q.Bid/expiry.Unit()), black.ErrPriceTooHigh):
+		return AboveCeiling
+	}
+	return InTheMoney
 }
 
 // nearest returns the rung nearest a level. It looks at strikes alone, so no price can move it.

@@ -26,6 +26,8 @@ func (r *Request) validate() error {
 	case quotes == 0:
 		return fault.New(fault.Invalid, "NO_QUOTES", "the snapshot is empty").
 			In("snapshot.quotes").Fix("send calls and puts around the money")
+	case quotes < minUsableQuotes:
+		return tooFewQuotes(quotes, &Screening{Total: quotes})
 	case quotes > MaxQuotes:
 		return fault.New(fault.Invalid, "TOO_MANY_QUOTES", "%d quotes are more than the limit of %d", quotes, MaxQuotes).
 			In("snapshot.quotes").Fix("send one underlying at one instant")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/calib/ann"
 	"github.com/eventvol/eventvol/calib/classic"
 	"github.com/eventvol/eventvol/calib/marketfit"
 	"github.com/eventvol/eventvol/calib/mdn"
@@ -29,6 +30,7 @@ var models = []calib.Model{
 	neural.NJSDE,
 	neural.NSDE,
 	neural.Paper,
+	ann.Model,
 }
 
 // All returns every model, in the order in which results are shown.

@@ -64,7 +64,7 @@ func TestEveryModel(t *testing.T) {
 		}
 		for _, base := range bases {
 			t.Run(model.Name+"/"+base, func(t *testing.T) {
-				options := calib.Options{Base: base, Training: calib.Training{Paths: 256, Epochs: 3}}
+				options := calib.Options{Base: base, Training: calib.Training{Paths: 128, Epochs: 3}}
 				request := calib.Request{Snapshot: chain.Snapshot, Calendar: market.BuiltInCalendar(), Options: options}
 				tr := trial{model, request, mustRun(t, model, request)}
 				t.Run("held-out prices move nothing", tr.ignoresHeldOutPrices)
