@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 
+	"github.com/eventvol/eventvol/calib/ann"
 	"github.com/eventvol/eventvol/calib/classic"
 	"github.com/eventvol/eventvol/calib/neural"
 	"github.com/eventvol/eventvol/calib/panel"
@@ -10,5 +11,5 @@ import (
 
 // Models returns the models that can be compared, from the simplest to the richest.
 func Models() []panel.Model {
-	return slices.Concat(classic.Compared(), neural.Compared())
+	return slices.Concat(classic.Compared(), ann.Compared(), neural.Compared())
 }
