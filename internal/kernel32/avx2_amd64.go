@@ -8,10 +8,16 @@ package kernel32
 func affine4AVX2(out *float32, in *float32, weights *float32, bias *float32, inputs int, cols int, byOutput int, byInput int)
 
 //go:noescape
+func affine2AVX2(out *float32, in *float32, weights *float32, bias *float32, inputs int, cols int, byOutput int, byInput int)
+
+//go:noescape
 func affine1AVX2(out *float32, in *float32, weights *float32, bias *float32, inputs int, cols int, byOutput int, byInput int)
 
 //go:noescape
 func dots3AVX2(sums *float32, a *float32, b *float32, groups int, cols int, stride int)
+
+//go:noescape
+func dots2AVX2(sums *float32, a *float32, b *float32, groups int, cols int, stride int)
 
 //go:noescape
 func dots1AVX2(sums *float32, a *float32, b *float32, groups int, cols int, stride int)

@@ -70,6 +70,70 @@ loop2:
 	VZEROUPPER
 	RET
 
+// func affine2AVX2(out *float32, in *float32, weights *float32, bias *float32, inputs int, cols int, byOutput int, byInput int)
+// Requires: AVX, FMA3
+TEXT ·affine2AVX2(SB), NOSPLIT, $0-64
+	MOVQ out+0(FP), AX
+	MOVQ in+8(FP), CX
+	MOVQ bias+24(FP), DX
+	MOVQ cols+40(FP), BX
+	SHLQ $0x02, BX
+	MOVQ byOutput+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ byInput+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(SI*2), R8
+	XORQ R8, R8
+
+loop3:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y2
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS 4(DX), Y4
+	VBROADCASTSS 4(DX), Y5
+	VBROADCASTSS 4(DX), Y6
+	VBROADCASTSS 4(DX), Y7
+	MOVQ         weights+16(FP), R10
+	LEAQ         (CX)(R8*1), R9
+	MOVQ         inputs+32(FP), R11
+
+loop4:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	VBROADCASTSS (R10), Y12
+	VFMADD231PS  Y12, Y8, Y0
+	VFMADD231PS  Y12, Y9, Y1
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS (R10)(SI*1), Y12
+	VFMADD231PS  Y12, Y8, Y4
+	VFMADD231PS  Y12, Y9, Y5
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	ADDQ         BX, R9
+	ADDQ         DI, R10
+	DECQ         R11
+	JNZ          loop4
+	MOVQ         AX, R9
+	VMOVUPS      Y0, (R9)(R8*1)
+	VMOVUPS      Y1, 32(R9)(R8*1)
+	VMOVUPS      Y2, 64(R9)(R8*1)
+	VMOVUPS      Y3, 96(R9)(R8*1)
+	ADDQ         BX, R9
+	VMOVUPS      Y4, (R9)(R8*1)
+	VMOVUPS      Y5, 32(R9)(R8*1)
+	VMOVUPS      Y6, 64(R9)(R8*1)
+	VMOVUPS      Y7, 96(R9)(R8*1)
+	ADDQ         BX, R9
+	ADDQ         $0x00000080, R8
+	CMPQ         R8, BX
+	JB           loop3
+	VZEROUPPER
+	RET
+
 // func affine1AVX2(out *float32, in *float32, weights *float32, bias *float32, inputs int, cols int, byOutput int, byInput int)
 // Requires: AVX, FMA3
 TEXT ·affine1AVX2(SB), NOSPLIT, $0-64
@@ -85,7 +149,7 @@ TEXT ·affine1AVX2(SB), NOSPLIT, $0-64
 	LEAQ (SI)(SI*2), SI
 	XORQ SI, SI
 
-loop3:
+loop5:
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX), Y1
 	VBROADCASTSS (DX), Y2
@@ -94,7 +158,7 @@ loop3:
 	LEAQ         (CX)(SI*1), R8
 	MOVQ         inputs+32(FP), R10
 
-loop4:
+loop6:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VMOVUPS      64(R8), Y6
@@ -107,7 +171,7 @@ loop4:
 	ADDQ         BX, R8
 	ADDQ         DI, R9
 	DECQ         R10
-	JNZ          loop4
+	JNZ          loop6
 	MOVQ         AX, R8
 	VMOVUPS      Y0, (R8)(SI*1)
 	VMOVUPS      Y1, 32(R8)(SI*1)
@@ -116,7 +180,7 @@ loop4:
 	ADDQ         BX, R8
 	ADDQ         $0x00000080, SI
 	CMPQ         SI, BX
-	JB           loop3
+	JB           loop5
 	VZEROUPPER
 	RET
 
@@ -133,7 +197,7 @@ TEXT ·dots3AVX2(SB), NOSPLIT, $0-48
 	LEAQ (BX)(BX*2), DI
 	MOVQ groups+24(FP), R8
 
-loop5:
+loop7:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -151,7 +215,7 @@ loop5:
 	MOVQ   BX, R11
 	SHRQ   $0x05, R11
 
-loop6:
+loop8:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      (R9)(BX*1), Y13
 	VMOVUPS      (R9)(BX*2), Y14
@@ -174,7 +238,7 @@ loop6:
 	ADDQ         $0x20, R9
 	ADDQ         $0x20, R10
 	DECQ         R11
-	JNZ          loop6
+	JNZ          loop8
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -199,7 +263,74 @@ loop6:
 	ADDQ         $0x10, AX
 	LEAQ         (DX)(BX*4), DX
 	DECQ         R8
-	JNZ          loop5
+	JNZ          loop7
+	VZEROUPPER
+	RET
+
+// func dots2AVX2(sums *float32, a *float32, b *float32, groups int, cols int, stride int)
+// Requires: AVX, FMA3
+TEXT ·dots2AVX2(SB), NOSPLIT, $0-48
+	MOVQ sums+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ cols+32(FP), BX
+	SHLQ $0x02, BX
+	MOVQ stride+40(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (BX)(BX*2), DI
+	MOVQ groups+24(FP), R8
+
+loop9:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   CX, R9
+	MOVQ   DX, R10
+	MOVQ   BX, R11
+	SHRQ   $0x05, R11
+
+loop10:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      (R9)(BX*1), Y9
+	VMOVUPS      (R10), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      (R10)(BX*1), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      (R10)(BX*2), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      (R10)(DI*1), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $0x20, R9
+	ADDQ         $0x20, R10
+	DECQ         R11
+	JNZ          loop10
+	VHADDPS      Y1, Y0, Y0
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VADDPS       (AX), X1, X1
+	VMOVUPS      X1, (AX)
+	VHADDPS      Y5, Y4, Y4
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y6, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X4, X0, X0
+	VADDPS       (AX)(SI*1), X0, X0
+	VMOVUPS      X0, (AX)(SI*1)
+	ADDQ         $0x10, AX
+	LEAQ         (DX)(BX*4), DX
+	DECQ         R8
+	JNZ          loop9
 	VZEROUPPER
 	RET
 
@@ -216,7 +347,7 @@ TEXT ·dots1AVX2(SB), NOSPLIT, $0-48
 	LEAQ (BX)(BX*2), SI
 	MOVQ groups+24(FP), DI
 
-loop7:
+loop11:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -226,7 +357,7 @@ loop7:
 	MOVQ   BX, R10
 	SHRQ   $0x05, R10
 
-loop8:
+loop12:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -239,7 +370,7 @@ loop8:
 	ADDQ         $0x20, R8
 	ADDQ         $0x20, R9
 	DECQ         R10
-	JNZ          loop8
+	JNZ          loop12
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -250,7 +381,7 @@ loop8:
 	ADDQ         $0x10, AX
 	LEAQ         (DX)(BX*4), DX
 	DECQ         DI
-	JNZ          loop7
+	JNZ          loop11
 	VZEROUPPER
 	RET
 
@@ -267,7 +398,7 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-28
 	SHLQ   $0x02, DX
 	XORQ   BX, BX
 
-loop9:
+loop13:
 	VMOVUPS      (AX)(BX*1), Y4
 	VFMADD231PS  (CX)(BX*1), Y4, Y0
 	VMOVUPS      32(AX)(BX*1), Y4
@@ -278,7 +409,7 @@ loop9:
 	VFMADD231PS  96(CX)(BX*1), Y4, Y3
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, DX
-	JB           loop9
+	JB           loop13
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -307,7 +438,7 @@ TEXT ·tanhAVX2(SB), NOSPLIT, $0-24
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-loop10:
+loop14:
 	VMOVUPS     (CX)(BX*1), Y8
 	VMINPS      Y8, Y1, Y8
 	VMAXPS      Y8, Y0, Y8
@@ -366,7 +497,7 @@ loop10:
 	VMOVUPS     Y8, 96(AX)(BX*1)
 	ADDQ        $0x00000080, BX
 	CMPQ        BX, DX
-	JB          loop10
+	JB          loop14
 	VZEROUPPER
 	RET
 
@@ -404,7 +535,7 @@ TEXT ·tanhBackwardAVX2(SB), NOSPLIT, $0-24
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-loop11:
+loop15:
 	VMOVUPS      (CX)(BX*1), Y1
 	VFNMADD213PS Y0, Y1, Y1
 	VMULPS       (AX)(BX*1), Y1, Y1
@@ -423,7 +554,7 @@ loop11:
 	VMOVUPS      Y1, 96(AX)(BX*1)
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, DX
-	JB           loop11
+	JB           loop15
 	VZEROUPPER
 	RET
 
@@ -451,7 +582,7 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-24
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-loop12:
+loop16:
 	VMOVUPS      (CX)(BX*1), Y12
 	VMINPS       Y12, Y1, Y12
 	VMAXPS       Y12, Y0, Y12
@@ -530,7 +661,7 @@ loop12:
 	VMOVUPS      Y12, 96(AX)(BX*1)
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, DX
-	JB           loop12
+	JB           loop16
 	VZEROUPPER
 	RET
 
@@ -580,10 +711,10 @@ TEXT ·scaleColumnsAVX2(SB), NOSPLIT, $0-40
 	SHLQ $0x02, BX
 	MOVQ rows+24(FP), SI
 
-loop13:
+loop17:
 	XORQ DI, DI
 
-loop14:
+loop18:
 	VMOVUPS (CX)(DI*1), Y0
 	VMULPS  (DX)(DI*1), Y0, Y0
 	VMOVUPS Y0, (AX)(DI*1)
@@ -598,11 +729,11 @@ loop14:
 	VMOVUPS Y0, 96(AX)(DI*1)
 	ADDQ    $0x00000080, DI
 	CMPQ    DI, BX
-	JB      loop14
+	JB      loop18
 	ADDQ    BX, AX
 	ADDQ    BX, CX
 	DECQ    SI
-	JNZ     loop13
+	JNZ     loop17
 	VZEROUPPER
 	RET
 
@@ -616,10 +747,10 @@ TEXT ·addScaledColumnsAVX2(SB), NOSPLIT, $0-40
 	SHLQ $0x02, BX
 	MOVQ rows+24(FP), SI
 
-loop15:
+loop19:
 	XORQ DI, DI
 
-loop16:
+loop20:
 	VMOVUPS     (CX)(DI*1), Y0
 	VMOVUPS     (AX)(DI*1), Y1
 	VFMADD132PS (DX)(DI*1), Y1, Y0
@@ -638,11 +769,11 @@ loop16:
 	VMOVUPS     Y0, 96(AX)(DI*1)
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, BX
-	JB          loop16
+	JB          loop20
 	ADDQ        BX, AX
 	ADDQ        BX, CX
 	DECQ        SI
-	JNZ         loop15
+	JNZ         loop19
 	VZEROUPPER
 	RET
 
@@ -657,7 +788,7 @@ TEXT ·geluArgumentAVX2(SB), NOSPLIT, $0-24
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-loop17:
+loop21:
 	VMOVUPS     (CX)(BX*1), Y2
 	VMULPS      Y2, Y2, Y3
 	VFMADD213PS Y0, Y1, Y3
@@ -680,7 +811,7 @@ loop17:
 	VMOVUPS     Y2, 96(AX)(BX*1)
 	ADDQ        $0x00000080, BX
 	CMPQ        BX, DX
-	JB          loop17
+	JB          loop21
 	VZEROUPPER
 	RET
 
@@ -702,7 +833,7 @@ TEXT ·geluFinishAVX2(SB), NOSPLIT, $0-24
 	SHLQ         $0x02, DX
 	XORQ         BX, BX
 
-loop18:
+loop22:
 	VMOVUPS      (AX)(BX*1), Y3
 	VMOVUPS      (CX)(BX*1), Y4
 	VFMADD213PS  Y0, Y0, Y4
@@ -715,7 +846,7 @@ loop18:
 	VMOVUPS      Y3, (CX)(BX*1)
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, DX
-	JB           loop18
+	JB           loop22
 	VZEROUPPER
 	RET
 
@@ -745,7 +876,7 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-48
 	SHLQ         $0x02, SI
 	XORQ         DI, DI
 
-loop19:
+loop23:
 	VMOVUPS      (CX)(DI*1), Y5
 	VMULPS       Y5, Y5, Y6
 	VMOVUPS      (DX)(DI*1), Y7
@@ -764,7 +895,7 @@ loop19:
 	VMOVUPS      Y5, (AX)(DI*1)
 	ADDQ         $0x00000020, DI
 	CMPQ         DI, SI
-	JB           loop19
+	JB           loop23
 	VZEROUPPER
 	RET
 
@@ -789,7 +920,7 @@ TEXT ·blackDistancesAVX2(SB), NOSPLIT, $0-72
 	SHLQ         $0x02, R9
 	XORQ         R10, R10
 
-loop20:
+loop24:
 	VADDPS       (R8)(R10*1), Y1, Y5
 	VSQRTPS      Y5, Y5
 	VDIVPS       Y5, Y2, Y6
@@ -809,7 +940,7 @@ loop20:
 	VMOVUPS      Y7, (BX)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, R9
-	JB           loop20
+	JB           loop24
 	VZEROUPPER
 	RET
 
@@ -850,7 +981,7 @@ TEXT ·setBlackTailsAVX2(SB), NOSPLIT, $0-96
 	SHLQ         $0x02, R12
 	XORQ         R13, R13
 
-loop21:
+loop25:
 	VMOVUPS     (R9)(R13*1), Y10
 	VANDNPS     (SI)(R13*1), Y1, Y11
 	VMOVAPS     Y5, Y12
@@ -893,7 +1024,7 @@ loop21:
 	VMOVUPS     Y10, (DX)(R13*1)
 	ADDQ        $0x00000020, R13
 	CMPQ        R13, R12
-	JB          loop21
+	JB          loop25
 	VZEROUPPER
 	RET
 
@@ -952,7 +1083,7 @@ TEXT ·addBlackTailsAVX2(SB), NOSPLIT, $0-96
 	SHLQ         $0x02, R12
 	XORQ         R13, R13
 
-loop22:
+loop26:
 	VMOVUPS     (R9)(R13*1), Y10
 	VANDNPS     (SI)(R13*1), Y1, Y11
 	VMOVAPS     Y5, Y12
@@ -998,7 +1129,7 @@ loop22:
 	VMOVUPS     Y12, (DX)(R13*1)
 	ADDQ        $0x00000020, R13
 	CMPQ        R13, R12
-	JB          loop22
+	JB          loop26
 	VZEROUPPER
 	RET
 
@@ -1049,7 +1180,7 @@ TEXT ·huberAVX2(SB), NOSPLIT, $0-52
 	SHLQ         $0x02, SI
 	XORQ         DI, DI
 
-loop23:
+loop27:
 	VMOVUPS      (AX)(DI*1), Y7
 	VSUBPS       (CX)(DI*1), Y7, Y7
 	VMULPS       (DX)(DI*1), Y7, Y7
@@ -1096,7 +1227,7 @@ loop23:
 	VMOVUPS      Y7, 96(AX)(DI*1)
 	ADDQ         $0x00000080, DI
 	CMPQ         DI, SI
-	JB           loop23
+	JB           loop27
 	VHADDPS      Y4, Y3, Y3
 	VHADDPS      Y6, Y5, Y5
 	VHADDPS      Y5, Y3, Y3

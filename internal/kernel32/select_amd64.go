@@ -49,17 +49,20 @@ func affineVector(out, in Matrix, weights Weights, bias []float32) {
 	source := in.start(in.Rows, in.Cols)
 	_ = weights.Data[(out.Rows-1)*weights.ByOutput+(in.Rows-1)*weights.ByInput]
 	for i := 0; i < out.Rows; {
-		rows, offsets := 1, &noBias[0]
-		if out.Rows-i >= 4 {
-			rows = 4
+		rows, offsets := min(out.Rows-i, 4), &noBias[0]
+		if rows == 3 {
+			rows = 2
 		}
 		if bias != nil {
 			offsets = &bias[i : i+rows][0]
 		}
 		target, first := &out.Data[i*out.Cols], &weights.Data[i*weights.ByOutput]
-		if rows == 4 {
+		switch rows {
+		case 4:
 			affine4AVX2(target, source, first, offsets, in.Rows, in.Cols, weights.ByOutput, weights.ByInput)
-		} else {
+		case 2:
+			affine2AVX2(target, source, first, offsets, in.Rows, in.Cols, weights.ByOutput, weights.ByInput)
+		default:
 			affine1AVX2(target, source, first, offsets, in.Rows, in.Cols, weights.ByOutput, weights.ByInput)
 		}
 		i += rows
@@ -74,12 +77,17 @@ func addDotsVector(sums []float32, a, b Matrix) {
 	right, groups := b.start(b.Rows, a.Cols), b.Rows/4
 	_ = sums[a.Rows*b.Rows-1]
 	for i := 0; i < a.Rows && groups > 0; {
-		if a.Rows-i >= 3 {
-			dots3AVX2(&sums[i*b.Rows], &a.Data[i*a.Cols], right, groups, a.Cols, b.Rows)
-			i += 3
-		} else {
-			dots1AVX2(&sums[i*b.Rows], &a.Data[i*a.Cols], right, groups, a.Cols, b.Rows)
+		target, left := &sums[i*b.Rows], &a.Data[i*a.Cols]
+		switch a.Rows - i {
+		case 1:
+			dots1AVX2(target, left, right, groups, a.Cols, b.Rows)
 			i++
+		case 2, 4: // one row alone has too few sums to hide their latency
+			dots2AVX2(target, left, right, groups, a.Cols, b.Rows)
+			i += 2
+		default:
+			dots3AVX2(target, left, right, groups, a.Cols, b.Rows)
+			i += 3
 		}
 	}
 	for j := 4 * groups; j < b.Rows; j++ {

@@ -37,35 +37,51 @@ type refinement struct {
 var featureRidge, biasRidge = 0.01, 0.003
 
 // step moves the model, unless it fails, and returns the loss that it had before.
-func (r *refinement) step(ctx context.Context, lastLoss float64) (loss float64, err error) {
-	m := r.model
+func (r *refinement) step(ctx context.Context, lastLoss float64) (float64, error) {
+	loss, err := r.linearize(ctx)
+	if err != nil {
+		return 0, err
+	}
+	free := r.addRidges(min(loss, lastLoss))
+	for i := range free {
+		r.local.AddRidge(i, r.caution*loss, 0)
+	}
+	move, ok := solve(&r.local)
+	if !ok || !finite(loss) {
+		return 0, errDiverged
+	}
+	for i, index := range free {
+		r.model.Parameters[index] -= float32(move.AtVec(i))
+	}
+	return loss, nil
+}
+
+// solve returns the model's matrix divided into its gradient.
+func solve(model *lsq.Quadratic) (move *mat.VecDense, ok bool) {
+	n := len(model.Gradient)
+	matrix, move := mat.NewSymDense(n, nil), mat.NewVecDense(n, nil)
+	for i := range n {
+		for j, entry := range model.Row(i) {
+			matrix.SetSym(i, j, entry)
+		}
+	}
+	var cholesky mat.Cholesky
+	ok = cholesky.Factorize(matrix) && cholesky.SolveVecTo(move, mat.NewVecDense(n, model.Gradient)) == nil
+	return move, ok && finite(move.Norm(2))
+}
+
+// linearize sets the local model, and returns the loss.
+func (r *refinement) linearize(ctx context.Context) (loss float64, err error) {
 	for _, day := range r.days {
 		r.options += float64(day.options())
 	}
-	r.local.Reset(m.networks()*outputWeights + m.Days + m.Jumps())
+	r.local.Reset(r.model.networks()*outputWeights + r.model.Days + r.model.Jumps())
 	for day := range r.days {
 		squares, err := r.addDay(ctx, day)
 		if err != nil {
 			return 0, err
 		}
 		loss += squares / r.options
-	}
-	free := r.addRidges(min(loss, lastLoss))
-	n := len(free)
-	matrix := mat.NewSymDense(n, nil)
-	for i := range n {
-		r.local.AddRidge(i, r.caution*loss, 0)
-		for j, entry := range r.local.Row(i) {
-			matrix.SetSym(i, j, entry)
-		}
-	}
-	var cholesky mat.Cholesky
-	var move mat.VecDense
-	if !finite(loss) || !cholesky.Factorize(matrix) || cholesky.SolveVecTo(&move, mat.NewVecDense(n, r.local.Gradient)) != nil || !finite(move.Norm(2)) {
-		return 0, errDiverged
-	}
-	for i, index := range free {
-		m.Parameters[index] -= float32(move.AtVec(i))
 	}
 	return loss, nil
 }

@@ -12,7 +12,6 @@ type tangents struct {
 	of [states]kernel32.Matrix // a row for each parameter, the Start's last
 
 	transition [states]kernel32.Matrix // each state's derivatives in the price and variance a step earlier
-	scales     kernel32.Matrix         // the inputs' derivatives in those two
 	ones       kernel32.Matrix
 	earlier    kernel32.Matrix
 }
@@ -21,7 +20,7 @@ func (m *Model) tangentRows() int { return m.networks()*outputWeights + 1 }
 
 func (m *Model) newTangents() *tangents {
 	matrix := func(rows int) kernel32.Matrix { return kernel32.NewMatrix(rows, tilePaths) }
-	g := &tangents{scales: matrix(stateInputs), ones: matrix(1), earlier: matrix(outputWeights)}
+	g := &tangents{ones: matrix(1), earlier: matrix(outputWeights)}
 	for s := range states {
 		g.of[s], g.transition[s] = matrix(m.tangentRows()), matrix(stateInputs)
 	}
@@ -59,13 +58,11 @@ func (g *tangents) findTransition(t *tile, step int) {
 		clear(transition.Row(inputPrice))
 		copy(transition.Row(inputVariance), t.effects[s].Row(byVariance))
 	}
-	fill(g.scales.Row(inputPrice), t.paths.grid[step].priceScale)
-	fill(g.scales.Row(inputVariance), varianceInputScale)
 	for network, pass := range t.passes {
 		pass.Backward(nil, t.byInputs, g.ones, t.weights[network])
 		for input := range stateInputs {
 			slope := t.byInputs.Slice(input, input+1)
-			kernel32.ScaleColumns(slope, slope, g.scales.Row(input))
+			kernel32.ScaleColumns(slope, slope, t.inputScales.Row(input))
 		}
 		for s, transition := range g.transition {
 			kernel32.AddScaledColumns(transition, t.byInputs, t.effects[s].Row(network))

@@ -5,8 +5,8 @@ import (
 	"github.com/eventvol/eventvol/internal/nn"
 )
 
-// tilePaths is how many paths are stepped together: few enough that a network's layers stay in the first cache.
-const tilePaths = 128
+// tilePaths is how many paths are stepped together: few enough that a network's layers stay in the nearest caches.
+const tilePaths = 256
 
 // lane holds one number for each path of a tile.
 type lane = [tilePaths]float32
@@ -16,7 +16,7 @@ func laneOf(m kernel32.Matrix, row int) *lane { return (*lane)(m.Data[row*tilePa
 // What a step changes. The score is the log likelihood of the jump counts drawn so far: it
 // moves no price, but its derivative is how a change of intensity reweights the paths.
 const (
-	statePrice = iota
+	statePrice = iota // the first two are numbered alike as states, inputs and rows of the tape
 	stateVariance
 	stateScore
 	states
@@ -84,6 +84,8 @@ type tile struct {
 	effects [states]kernel32.Matrix
 
 	adjoints, byOutputs, byInputs kernel32.Matrix
+	// inputScales holds the derivatives of the last evaluation's inputs in the price and the variance.
+	inputScales kernel32.Matrix
 }
 
 func (m *Model) newTile() *tile {
@@ -92,7 +94,7 @@ func (m *Model) newTile() *tile {
 		dynamics: newMartingale(), spans: bisections(m.Steps),
 		passes: []*nn.Pass{m.net().NewPass(tilePaths)}, weights: make([][]float32, m.networks()),
 		inputs: matrix(m.net().Sizes[0]), outputs: matrix(allNetworks),
-		adjoints: matrix(states), byOutputs: matrix(byVariance + 1), byInputs: matrix(stateInputs),
+		adjoints: matrix(states), byOutputs: matrix(byVariance + 1), byInputs: matrix(stateInputs), inputScales: matrix(stateInputs),
 	}
 	if m.Form == Published {
 		t.dynamics = newPublished()
@@ -100,6 +102,7 @@ func (m *Model) newTile() *tile {
 	for len(t.passes) < m.networks() {
 		t.passes = append(t.passes, t.passes[0].Sibling())
 	}
+	fill(t.inputScales.Row(inputVariance), varianceInputScale)
 	for s := range t.effects {
 		t.effects[s] = matrix(byVariance + 1)
 	}
@@ -133,14 +136,13 @@ func (t *tile) advance(step int) {
 // evaluate runs the networks on the state at the start of a step.
 func (t *tile) evaluate(step int) {
 	s := &t.paths.grid[step]
-	price, variance := t.tape.lane(step, rowPrice), t.tape.lane(step, rowVariance)
-	priceIn, varianceIn, clockIn := laneOf(t.inputs, inputPrice), laneOf(t.inputs, inputVariance), laneOf(t.inputs, inputClock)
-	priceScale, clock := s.priceScale, s.clock
-	for i := range tilePaths {
-		priceIn[i], varianceIn[i], clockIn[i] = price[i]*priceScale, variance[i]*varianceInputScale, clock
+	fill(t.inputScales.Row(inputPrice), s.priceScale)
+	for input := range stateInputs {
+		kernel32.ScaleColumns(t.inputs.Slice(input, input+1), t.inputScales.Slice(input, input+1), t.tape.row(step, input))
 	}
+	fill(t.inputs.Row(inputClock), s.clock)
 	if t.model.Form == Published {
-		fill(t.inputs.Row(inputStrike), float32(t.paths.strike-1)*priceScale)
+		fill(t.inputs.Row(inputStrike), float32(t.paths.strike-1)*s.priceScale)
 	}
 	for network, pass := range t.passes {
 		pass.Forward(t.outputs.Slice(network, network+1), t.inputs, t.weights[network])
@@ -153,7 +155,6 @@ func (t *tile) evaluate(step int) {
 func (t *tile) backpropagate(gradient []float32, last int, observe func(point int, byPrice, byScore *lane)) (byStart float32) {
 	clear(t.adjoints.Data)
 	byPrice, byState, byScore := laneOf(t.adjoints, statePrice), laneOf(t.adjoints, stateVariance), laneOf(t.adjoints, stateScore)
-	byPriceInput, byVarianceInput := laneOf(t.byInputs, inputPrice), laneOf(t.byInputs, inputVariance)
 	for step := last - 1; step >= 0; step-- {
 		observe(step+1, byPrice, byScore)
 		t.evaluate(step)
@@ -162,13 +163,11 @@ func (t *tile) backpropagate(gradient []float32, last int, observe func(point in
 		kernel32.AddScaledColumns(t.byOutputs, t.effects[stateVariance], byState[:])
 		kernel32.AddScaledColumns(t.byOutputs, t.effects[stateScore], byScore[:])
 		*byState = *laneOf(t.byOutputs, byVariance)
-		priceScale := t.paths.grid[step].priceScale
 		for network := len(t.passes) - 1; network >= 0; network-- { // the last evaluated is still in the cache
 			byOutput := t.byOutputs.Slice(network, network+1)
 			t.passes[network].Backward(t.model.weights(gradient, network), t.byInputs, byOutput, t.weights[network])
-			for i := range tilePaths {
-				byPrice[i] += byPriceInput[i] * priceScale
-				byState[i] += byVarianceInput[i] * varianceInputScale
+			for input := range stateInputs {
+				kernel32.AddScaledColumns(t.adjoints.Slice(input, input+1), t.byInputs.Slice(input, input+1), t.inputScales.Row(input))
 			}
 		}
 	}
@@ -181,8 +180,10 @@ func (t *tile) backpropagate(gradient []float32, last int, observe func(point in
 func (t *tile) output(network int) *lane    { return laneOf(t.outputs, network) }
 func (t *tile) effect(state, row int) *lane { return laneOf(t.effects[state], row) }
 
+// fill copies what it has written, because a loop of single stores is slow.
 func fill(x []float32, value float32) {
-	for i := range x {
-		x[i] = value
+	x[0] = value
+	for done := 1; done < len(x); done *= 2 {
+		copy(x[done:], x[:done])
 	}
 }

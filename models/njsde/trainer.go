@@ -88,14 +88,18 @@ func (t *Trainer) Advance(ctx context.Context) error {
 	return nil
 }
 
-// descend takes one step of Adam in all parameters, on fresh paths.
-func (t *Trainer) descend(ctx context.Context, k key) (loss float64, err error) {
-	gradient := make([]float32, len(t.Model.Parameters))
+// gradient returns the loss of a batch of options, or of one of the days, and adds its derivatives to sum.
+func (t *Trainer) gradient(ctx context.Context, sum []float32, k key) (float64, error) {
 	if t.Model.Form == Published {
-		loss, err = t.engine.perOptionGradient(ctx, gradient, t.days, batchOf(t.targets, k), k, t.config.Paths, t.config.countingAt(t.Done))
-	} else {
-		loss, err = t.engine.sharedGradient(ctx, gradient, t.days, int(k%key(len(t.days))), k, t.config.Paths)
+		return t.engine.perOptionGradient(ctx, sum, t.days, batchOf(t.targets, k), k, t.config.Paths, t.config.countingAt(t.Done))
 	}
+	return t.engine.sharedGradient(ctx, sum, t.days, int(k%key(len(t.days))), k, t.config.Paths)
+}
+
+// descend takes one step of Adam in all parameters, on fresh paths.
+func (t *Trainer) descend(ctx context.Context, k key) (float64, error) {
+	gradient := make([]float32, len(t.Model.Parameters))
+	loss, err := t.gradient(ctx, gradient, k)
 	if err != nil {
 		return 0, err
 	}

@@ -76,7 +76,9 @@ func smiles(t testing.TB, m *Model, state State, reach float64) func(years float
 	return func(years float64) Smile { return surface.Smile(years, 0) }
 }
 
-func pricesOf(smile Smile, options black.Options) []float64 {
+func pricesOf(smile interface {
+	Price([]float64, black.Options)
+}, options black.Options) []float64 {
 	prices := make([]float64, options.Len())
 	smile.Price(prices, options)
 	return prices
@@ -102,9 +104,9 @@ func TestSmallFitsPriceUnseenCalls(t *testing.T) {
 		truth  svcj.Params
 		limit  float64
 	}{
-		{Config{Form: Martingale, Dated: true, Paths: 128, Epochs: 24}, crash, 0.04},
-		{Config{Form: Diffusion, Paths: 128, Epochs: 24}, heston, 0.04},
-		{Config{Form: Published, Paths: 128, Epochs: 40, Steps: 2}, heston, 0.11},
+		{Config{Form: Martingale, Dated: true, Paths: 256, Epochs: 24}, crash, 0.04},
+		{Config{Form: Diffusion, Paths: 256, Epochs: 24}, heston, 0.04},
+		{Config{Form: Published, Paths: 256, Epochs: 40, Steps: 2}, heston, 0.11},
 	} {
 		if mae := testError(t, trained(t, c.config, trainingGrid(c.truth)), c.truth); mae > c.limit {
 			t.Errorf("%+v: MAE %.4f, want at most %g", c.config, mae, c.limit)
@@ -120,7 +122,7 @@ func TestDaysShareAStructureAndForecastsSolveTheStart(t *testing.T) {
 		truth.V0 = variance
 		return gridDay(truth, 10, 1, 3, 6)
 	}
-	m := trained(t, Config{Form: Diffusion, Paths: 128, Epochs: 24}, dayAt(0.02), dayAt(0.04), dayAt(0.08))
+	m := trained(t, Config{Form: Diffusion, Paths: 256, Epochs: 24}, dayAt(0.02), dayAt(0.04), dayAt(0.08))
 	if m.Start(0) >= m.Start(1) || m.Start(1) >= m.Start(2) {
 		t.Errorf("the starts %g, %g, %g do not rise with the variance", m.Start(0), m.Start(1), m.Start(2))
 	}
@@ -148,7 +150,7 @@ func TestDaysShareAStructureAndForecastsSolveTheStart(t *testing.T) {
 }
 
 func smallConfig(form Form) Config {
-	return Config{Form: form, Paths: 640, Epochs: 4, Steps: 3, Seed: 7}
+	return Config{Form: form, Paths: 768, Epochs: 4, Steps: 3, Seed: 7}
 }
 
 func TestThreadsChangeNothing(t *testing.T) {

@@ -19,8 +19,10 @@ const (
 func main() {
 	build.ConstraintExpr("amd64,!purego")
 	affine(4, 2)
+	affine(2, 4)
 	affine(1, 4)
 	dots(3)
+	dots(2)
 	dots(1)
 	dot()
 	tanh()
