@@ -36,7 +36,8 @@ func (e Event) Date() Date { return DateOf(e.Time) }
 
 // Is reports whether two values name one release, even if they differ on its time of day.
 func (e Event) Is(other Event) bool {
-	return strings.EqualFold(e.Kind, other.Kind) && e.Date() == other.Date()
+	const longestDay = 25 * time.Hour // tested first, because finding a date is slow
+	return e.Time.Sub(other.Time).Abs() < longestDay && strings.EqualFold(e.Kind, other.Kind) && e.Date() == other.Date()
 }
 
 // String returns the form that ParseEvent reads.
@@ -55,7 +56,8 @@ func EventOn(kind string, date Date) (Event, error) {
 // ParseEvent reads KIND@TIME, where TIME is an RFC 3339 instant or, for a kind
 // with a usual time, a date.
 func ParseEvent(text string) (Event, error) {
-	kind, when, _ := strings.Cut(text, "@")
+	at := strings.LastIndexByte(text, '@')
+	kind, when := text[:max(at, 0)], text[at+1:]
 	if date, err := ParseDate(when); err == nil && kind != "" {
 		return EventOn(kind, date)
 	}

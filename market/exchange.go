@@ -18,6 +18,9 @@ var specialClosures = []Date{
 	NewDate(2018, 12, 5), NewDate(2025, 1, 9),
 }
 
+// specialHalfDays says, for the dates since 2000 on which the rules are wrong, whether the exchange closed early.
+var specialHalfDays = map[Date]bool{NewDate(2002, 7, 3): false, NewDate(2002, 7, 5): true, NewDate(2003, 12, 26): true}
+
 // IsOpen reports whether the exchange trades on a date.
 func (x Exchange) IsOpen(d Date) bool {
 	weekday := d.Weekday()
@@ -27,6 +30,9 @@ func (x Exchange) IsOpen(d Date) bool {
 
 // IsHalfDay reports whether the exchange closes at 13:00 on a date.
 func (x Exchange) IsHalfDay(d Date) bool {
+	if early, special := specialHalfDays[d]; special {
+		return early
+	}
 	_, month, day := d.Civil()
 	afterThanksgiving := month == time.November && d.Weekday() == time.Friday && day >= 23 && day <= 29
 	return (afterThanksgiving || month == time.July && day == 3 || month == time.December && day == 24) && x.IsOpen(d)
