@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"regexp"
 	"strings"
@@ -96,6 +97,9 @@ func describe(failure *pb.Failure) string {
 func explain(err error) string {
 	if local, ok := errors.AsType[*fault.Error](err); ok && local.Field != "" {
 		return describe(&pb.Failure{Field: local.Field, Cause: local.Cause, Cure: local.Cure})
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = status.FromContextError(err).Err()
 	}
 	if _, remote := status.FromError(err); !remote {
 		return err.Error()

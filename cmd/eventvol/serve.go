@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -150,7 +152,15 @@ func (cmd *serveCommand) Run(ctx context.Context, c *console) error {
 	return cmp.Or(service.Serve(ctx), service.Close())
 }
 
-// store lets a database win over a folder, since an image names its volume whether or not one is used.
+// AfterApply refuses two stores on the command line. Among the variables a database wins,
+// since an image names its volume whether or not one is used.
+func (cmd *serveCommand) AfterApply(typed *kong.Context) error {
+	if cmd.Database != "" && slices.ContainsFunc(typed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "data-dir" }) {
+		return errors.New("--data-dir and --database (or EVENTVOL_DATABASE) can't be used together")
+	}
+	return nil
+}
+
 func (cmd *serveCommand) store() (store.Config, error) {
 	if cmd.Database != "" {
 		return store.Config{URL: cmd.Database}, nil

@@ -8,8 +8,8 @@ import (
 )
 
 type trainCommand struct {
-	Dir   []string   `arg:"" help:"For mdn, a folder as for study. For any other model, the files of one snapshot."`
-	Model string     `placeholder:"mdn" default:"mdn" help:"mdn learns from many events and gives weights for --trained. Any other is fitted to one snapshot and gives a calibration."`
+	Dir   []string   `arg:"" help:"For mdn and market, a folder as for study. For any other model, the files of one snapshot."`
+	Model string     `placeholder:"mdn" default:"mdn" help:"mdn and market learn from many snapshots and give weights for --trained. Any other is fitted to one snapshot and gives a calibration."`
 	Event eventValue `placeholder:"KIND@TIME" help:"The target of a fit to one snapshot. The default is the calendar's next event."`
 	atFlag
 	jsonFlag
