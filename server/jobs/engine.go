@@ -53,6 +53,7 @@ func KindOf[S any](stages func(jobID string, spec S) []staged.Stage) Kind {
 type Config struct {
 	Store    *store.Store
 	Kinds    map[string]Kind
+	Version  string        // of the program; one version does all of a job
 	Workers  int           // parts that run at once; with none, the engine only submits and watches
 	Lease    time.Duration // 0 is DefaultLease
 	Log      *zap.Logger

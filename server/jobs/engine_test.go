@@ -191,6 +191,19 @@ func TestAnInterruptedPartResumesFromItsCheckpoint(t *testing.T) {
 	})
 }
 
+func TestAnotherVersionDoesNotFinishAJob(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, config store.Config) {
+		front := start(t, config, 0, 0, nil)
+		id := submit(t, front, 2)
+		_, err := front.Store.PinJobVersion(t.Context(), id, "an earlier one")
+		check(t, err)
+		start(t, config, 1, 0, square)
+		if job := await(t, front, id); job.State != store.JobFailed || job.Failure.Reason != "JOB_FROM_OTHER_BUILD" {
+			t.Errorf("the job is %s: %v", job.State, job.Failure)
+		}
+	})
+}
+
 // silent is the lease of an engine that the others will take for lost, because it never beats.
 const silent = 100 * time.Hour
 

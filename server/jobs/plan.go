@@ -57,6 +57,13 @@ func (e *Engine) makePlan(ctx context.Context, part store.Part) (*plan, error) {
 	if job.State.Final() || job.Stage != part.Stage {
 		return nil, store.ErrPartOver
 	}
+	pinned, err := e.Store.PinJobVersion(ctx, job.ID, e.Version)
+	if err != nil {
+		return nil, err
+	}
+	if pinned != e.Version {
+		return nil, errOtherBuild
+	}
 	spec, err := e.Store.JobSpec(ctx, job.ID)
 	if err != nil {
 		return nil, err
@@ -65,7 +72,7 @@ func (e *Engine) makePlan(ctx context.Context, part store.Part) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(stages) != job.StageCount || stages[job.Stage].Name != job.StageName {
+	if len(stages) != job.StageCount {
 		return nil, errOtherBuild
 	}
 	earlier := staged.Outputs{}
@@ -78,13 +85,10 @@ func (e *Engine) makePlan(ctx context.Context, part store.Part) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if job.PartCount > 0 && parts.Count != job.PartCount {
-		return nil, errOtherBuild
-	}
 	return &plan{parts, job.Kind, namesOf(stages)}, nil
 }
 
-var errOtherBuild = fault.New(fault.Precondition, "JOB_FROM_OTHER_BUILD", "this build does not divide the job as the one that began it did").
+var errOtherBuild = fault.New(fault.Precondition, "JOB_FROM_OTHER_BUILD", "another version of eventvol began the job, and two cannot share a result").
 	Fix("run one version on every server and worker, and start the job again")
 
 func (e *Engine) stagesOf(kind, jobID string, spec json.RawMessage) ([]staged.Stage, error) {

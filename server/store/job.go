@@ -136,6 +136,11 @@ func (s *Store) JobResult(ctx context.Context, id string) (json.RawMessage, erro
 	return one(ctx, s.reader, noJob(id), packedColumn[json.RawMessage], `SELECT packed_result FROM job_data WHERE job_id = $1`, id)
 }
 
+// PinJobVersion returns the version of the program that first worked on a job, which is the one given if none has.
+func (s *Store) PinJobVersion(ctx context.Context, id, version string) (string, error) {
+	return one(ctx, s.writer, noJob(id), itself[string], `UPDATE job SET version = COALESCE(version, $2) WHERE id = $1 RETURNING version`, id, version)
+}
+
 // CancelJob ends a job, unless it has ended.
 func (s *Store) CancelJob(ctx context.Context, id string) error {
 	return s.changeJob(ctx, id, func(ctx context.Context, tx *sql.Tx) error { return endJob(ctx, tx, id, JobCancelled) })

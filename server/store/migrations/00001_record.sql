@@ -69,6 +69,7 @@ CREATE TABLE job (
     parts_done    INTEGER NOT NULL,
     part_count    INTEGER NOT NULL,
     failure       TEXT,             -- JSON
+    version       TEXT,             -- of the program that first worked on it
     create_time   BIGINT NOT NULL,
     update_time   BIGINT NOT NULL
 );
