@@ -31,8 +31,6 @@ type panelFit struct {
 	kinds []string
 }
 
-var anchorWeight = 1.0
-
 func fitPanel(ctx context.Context, task panel.Task, form njsde.Form) (panel.Fit, error) {
 	fit := new(panelFit)
 	for _, day := range task.Days {
@@ -72,7 +70,7 @@ func (f *panelFit) trainingDay(day panel.Day, anchored bool) njsde.Day {
 	if anchored && after >= 0 && day.Anchor.Vol > 0 {
 		anchor := njsde.Slice{
 			Years: day.Anchor.Years, Options: black.Options{}.Append(1, 1), Prices: []float64{0},
-			Weights: []float64{anchorWeight * day.Slices[after].Unit() * math.Sqrt(float64(quotes))}, Jumps: f.spanned(day, day.Anchor.Years),
+			Weights: []float64{day.Slices[after].Unit() * math.Sqrt(float64(quotes))}, Jumps: f.spanned(day, day.Anchor.Years),
 		}
 		mixture.Gaussian(day.Anchor.Vol*math.Sqrt(day.Anchor.Years)).Price(anchor.Prices, anchor.Options)
 		converted.Slices = slices.Insert(converted.Slices, after, anchor)

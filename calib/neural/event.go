@@ -2,6 +2,7 @@ package neural
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/eventvol/eventvol/calib"
@@ -11,7 +12,11 @@ import (
 	"github.com/eventvol/eventvol/models/njsde"
 )
 
-var daysAfter, outsideWeight = 10, 0.3
+const (
+	daysAfter     = 10   // how far beyond the target the training quotes go
+	outsideWeight = 0.3  // of an error in a quote outside the event window
+	usualSpread   = 5e-4 // of the forward; a wider quote counts for less
+)
 
 func fitEvent(ctx context.Context, task calib.Task, form njsde.Form) (calib.Fit, error) {
 	runs := calib.ByExpiry(trainingQuotes(task.Sample))
@@ -48,11 +53,12 @@ func fitEvent(ctx context.Context, task calib.Task, form njsde.Form) (calib.Fit,
 // trainingQuotes returns the event window and the expiries just after it, which
 // show how variance grows once the event is past.
 func trainingQuotes(sample *calib.Sample) []calib.Quote {
-	const farthest = 0.35
+	rules := calib.PaperRules()
 	return slices.DeleteFunc(slices.Clone(sample.Quotes), func(q calib.Quote) bool {
 		expiry := sample.Expiries[q.Slice]
 		nearby := expiry.Spans(sample.Target) && int(expiry.Date-sample.Target.Date()) <= daysAfter
-		return q.Role == calib.Outside && (!nearby || max(q.LogMoneyness, -q.LogMoneyness) > farthest)
+		liquid := math.Abs(q.LogMoneyness) <= rules.MaxLogMoneyness && q.Spread() <= rules.MaxRelativeSpread*q.Mid()
+		return q.Role == calib.Outside && (!nearby || !liquid)
 	})
 }
 
@@ -84,7 +90,7 @@ func newSlice(frame *calib.Frame, quotes []calib.Quote, jumps []calib.Jump) njsd
 	expiry := frame.Expiries[quotes[0].Slice]
 	slice := njsde.Slice{Years: years(expiry.Moment), Options: frame.Batch(quotes)}
 	for _, q := range quotes {
-		weight := expiry.Unit()
+		weight := expiry.Unit() / max(q.Spread()/(usualSpread*expiry.Forward), 1)
 		if q.Role == calib.Outside {
 			weight *= outsideWeight
 		}

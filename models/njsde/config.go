@@ -41,7 +41,7 @@ func (c *Config) resolve() error {
 	} else {
 		c.Paths, c.Epochs = cmp.Or(c.Paths, 1024), cmp.Or(c.Epochs, 64)
 	}
-	c.Paths = (c.Paths + tilePaths - 1) / tilePaths * tilePaths
+	c.Paths = wholeTiles(c.Paths)
 	return nil
 }
 
@@ -69,18 +69,28 @@ func (c *Config) countingAt(stage int) counting {
 	return counting{temperature: float32(hot * math.Pow(cold/hot, cooled)), soft: cooled < 1}
 }
 
-// refinementAt returns a stage's paths for each day, and its caution. Bold steps on few
-// paths find the fit, and careful ones on many take the sampling error out of it.
-func (c *Config) refinementAt(stage, days int) (paths int, caution float64) {
-	refinements, later := c.Epochs-c.adamStages(), c.Epochs-1-stage
-	switch {
-	case 12*later < refinements:
-		paths, caution = 32*c.Paths, 3
-	case 3*later < refinements:
-		paths, caution = 8*c.Paths, 1
-	default:
-		paths, caution = 2*c.Paths, 0.3
-	}
-	// Days have independent errors, which average out: divide by about the root of their number.
-	return max(paths>>(bits.Len(uint(days))/2)/c.Paths, 1) * c.Paths, caution
+// effort sizes one refinement.
+type effort struct {
+	// Each day's prices take paths. Their derivatives need fewer, and use the first of them.
+	paths, jacobianPaths int
+	// caution is the share of the loss that a step of unit length must gain.
+	// No step is longer than 1/(2√caution).
+	caution float64
 }
+
+// effortAt sizes a stage. Bold steps on few paths find the fit, and
+// careful ones on many take the sampling error out of it.
+func (c *Config) effortAt(stage, days int) effort {
+	refinements, later := c.Epochs-c.adamStages(), c.Epochs-1-stage
+	factor, caution := 2, 0.3
+	if 12*later < refinements {
+		factor, caution = 32, 3
+	} else if 3*later < refinements {
+		factor, caution = 8, 1
+	}
+	// Days have independent errors, which average out: each needs less by about the root of their number.
+	saving := 1 << (bits.Len(uint(days)) / 2)
+	return effort{c.Paths * max(factor/saving, 2), wholeTiles(2 * c.Paths / saving), caution}
+}
+
+func wholeTiles(paths int) int { return (max(paths, 1) + tilePaths - 1) / tilePaths * tilePaths }

@@ -194,7 +194,7 @@ func TestTangentsAgreeWithBackpropagation(t *testing.T) {
 	if _, err := trainer.gradient(t.Context(), backward, 1); err != nil {
 		t.Fatal(err)
 	}
-	r := refinement{engine: &trainer.engine, days: days, key: 1, paths: paths, jacobianPaths: paths}
+	r := refinement{engine: &trainer.engine, days: days, key: 1, effort: effort{paths: paths, jacobianPaths: paths}}
 	if _, err := r.linearize(t.Context()); err != nil {
 		t.Fatal(err)
 	}

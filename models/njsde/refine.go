@@ -22,11 +22,7 @@ type refinement struct {
 	*engine
 	days []Day
 	key  key
-	// Each day's prices take paths. Their derivatives need fewer, and use the first of them.
-	paths, jacobianPaths int
-	// caution is the share of the loss that a step of unit length must gain.
-	// No step is longer than 1/(2√caution).
-	caution float64
+	effort
 
 	options float64
 	local   lsq.Quadratic // of the loss, in the last layers and then in the parameters after the networks
@@ -34,7 +30,7 @@ type refinement struct {
 
 // A ridge is the share of the loss that a unit distance from the untrained network costs,
 // so a network bends away from a constant only where that pays.
-var featureRidge, biasRidge = 0.01, 0.003
+const featureRidge, biasRidge = 0.01, 0.003
 
 // step moves the model, unless it fails, and returns the loss that it had before.
 func (r *refinement) step(ctx context.Context, lastLoss float64) (float64, error) {
@@ -142,7 +138,7 @@ func (r *refinement) addDay(ctx context.Context, day int) (float64, error) {
 // massChanges returns, for each grid point that a day's slices look at, the derivatives
 // of the mean masses there: a row for each tangent, and a column for each node.
 func (r *refinement) massChanges(ctx context.Context, day int, valuations []valuation) ([]kernel32.Matrix, error) {
-	m, paths := r.model, min(r.paths, r.jacobianPaths)
+	m, paths := r.model, r.jacobianPaths
 	pieces := m.dayPieces(r.days, day, r.key, paths)
 	partial := make([][]kernel32.Matrix, len(pieces))
 	err := r.each(ctx, len(pieces), func(t *tile, i int) {

@@ -111,8 +111,7 @@ func (t *Trainer) descend(ctx context.Context, k key) (float64, error) {
 }
 
 func (t *Trainer) refine(ctx context.Context, k key) (float64, error) {
-	r := refinement{engine: &t.engine, days: t.days, key: k, jacobianPaths: 2 * t.config.Paths}
-	r.paths, r.caution = t.config.refinementAt(t.Done, len(t.days))
+	r := refinement{engine: &t.engine, days: t.days, key: k, effort: t.config.effortAt(t.Done, len(t.days))}
 	return r.step(ctx, t.Loss)
 }
 
