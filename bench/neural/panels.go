@@ -36,7 +36,9 @@ func (t *tally) price(fit panel.Fit, index int, day panel.Day) error {
 	return err
 }
 
-func (t *tally) String() string { return fmt.Sprintf("MAE %.4f of %d", t.sum/float64(t.count), t.count) }
+func (t *tally) String() string {
+	return fmt.Sprintf("MAE %.4f of %d", t.sum/float64(t.count), t.count)
+}
 
 func secondsSince(start time.Time) string { return fmt.Sprintf("%.1f s", time.Since(start).Seconds()) }
 

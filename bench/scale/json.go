@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"sync"
+
+	"google.golang.org/genproto/googleapis/api/annotations"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+)
+
+// jsonConn sends gRPC's calls to the HTTP routes at a URL, so that one scenario serves both interfaces.
+type jsonConn string
+
+func (conn jsonConn) Invoke(ctx context.Context, method string, request, reply any, _ ...grpc.CallOption) error {
+	call := conn.newCall(ctx, method)
+	return cmp.Or(call.SendMsg(request), call.CloseSend(), call.RecvMsg(reply))
+}
+
+func (conn jsonConn) NewStream(ctx context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
+	return conn.newCall(ctx, method), nil
+}
+
+// jsonCall is one HTTP exchange, which its first message starts.
+type jsonCall struct {
+	grpc.ClientStream // the rest of its methods are never called
+
+	method   protoreflect.MethodDescriptor
+	first    chan proto.Message
+	requests *io.PipeWriter
+	replies  func() (*bufio.Reader, error)
+}
+
+func (conn jsonConn) newCall(ctx context.Context, method string) *jsonCall {
+	body, requests := io.Pipe()
+	methods := pb.File_eventvol_v1_service_proto.Services().Get(0).Methods()
+	call := &jsonCall{method: methods.ByName(protoreflect.Name(path.Base(method))), first: make(chan proto.Message, 1), requests: requests}
+	call.replies = sync.OnceValues(func() (*bufio.Reader, error) {
+		verb, route := routeOf(call.method, <-call.first)
+		request, err := http.NewRequestWithContext(ctx, verb, string(conn)+route, body)
+		if err != nil {
+			return nil, err
+		}
+		request.Header.Set("Content-Type", "application/json")
+		response, err := http.DefaultClient.Do(request) //nolint:bodyclose // read to its end, or ended by ctx
+		if err != nil {
+			return nil, err
+		}
+		if response.StatusCode != http.StatusOK {
+			text, _ := io.ReadAll(response.Body)
+			return nil, fmt.Errorf("%s: %s", response.Status, text)
+		}
+		return bufio.NewReaderSize(response.Body, 1<<16), nil
+	})
+	go call.replies() //nolint:errcheck // RecvMsg gets the error
+	return call
+}
+
+// routeOf reads a method's route from its annotation in the API.
+func routeOf(method protoreflect.MethodDescriptor, request proto.Message) (verb, route string) {
+	rule := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule)
+	route, query := cmp.Or(rule.GetGet(), rule.GetPost()), url.Values{}
+	for field, value := range request.ProtoReflect().Range {
+		if field.Name() == "id" {
+			route = strings.Replace(route, "{id}", value.String(), 1)
+		} else if rule.GetGet() != "" {
+			query.Set(string(field.Name()), value.String())
+		}
+	}
+	if rule.GetGet() != "" {
+		return http.MethodGet, route + "?" + query.Encode()
+	}
+	return http.MethodPost, route
+}
+
+func (call *jsonCall) SendMsg(message any) error {
+	select {
+	case call.first <- message.(proto.Message):
+	default:
+	}
+	if proto.GetExtension(call.method.Options(), annotations.E_Http).(*annotations.HttpRule).GetBody() == "" {
+		return nil
+	}
+	encoded, err := protojson.Marshal(message.(proto.Message))
+	if err == nil {
+		_, err = call.requests.Write(encoded)
+	}
+	return err
+}
+
+func (call *jsonCall) CloseSend() error { return call.requests.Close() }
+
+func (call *jsonCall) RecvMsg(message any) error {
+	replies, err := call.replies()
+	if err != nil {
+		return err
+	}
+	line, err := replies.ReadString('\n')
+	if line == "" {
+		return err
+	}
+	if call.method.IsStreamingServer() {
+		result, ok := strings.CutPrefix(strings.TrimSpace(line), `{"result":`)
+		if !ok {
+			return fmt.Errorf("the stream failed: %s", line)
+		}
+		line = strings.TrimSuffix(result, "}")
+	}
+	return protojson.Unmarshal([]byte(line), message.(proto.Message))
+}
