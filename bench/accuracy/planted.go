@@ -27,8 +27,8 @@ func printPlanted(ctx context.Context, data folder) error {
 	for _, sd := range []float64{0.005, 0.01, 0.02} {
 		for _, shape := range plantedShapes {
 			var (
-				errors           []float64
-				covered, twoSide tally
+				errors, moveErrors []float64
+				covered, twoSide   tally
 			)
 			for _, t := range trials {
 				if t.snapshot, err = plant(t, shape.law.Scale(sd)); err != nil {
@@ -39,10 +39,12 @@ func printPlanted(ctx context.Context, data folder) error {
 					return err
 				}
 				errors = append(errors, math.Abs(jump.Law.Moments().SD/sd-1))
+				moveErrors = append(moveErrors, math.Abs(jump.Law.ExpectedMove()/shape.law.Scale(sd).ExpectedMove()-1))
 				covered.add(jump.SDLow <= sd && sd <= jump.SDHigh)
 				twoSide.add(hasModeOnEachSide(jump.Law))
 			}
-			line(fmt.Sprintf("%s, sd %.1f%%", shape.name, 100*sd), "median error %.1f%%, covered %v, found two-sided %v", 100*stats.Median(errors), covered, twoSide)
+			line(fmt.Sprintf("%s, sd %.1f%%", shape.name, 100*sd), "median error %.1f%% (of the expected move %.1f%%), covered %v, found two-sided %v",
+				100*stats.Median(errors), 100*stats.Median(moveErrors), covered, twoSide)
 		}
 	}
 	return nil

@@ -12,29 +12,42 @@ import (
 var builtInConstants []byte
 
 // Constants describe how the log variance of an ordinary day differs from one
-// interval of a snapshot to the next. Learn finds them from a history, and their
-// JSON in Options.Trained replaces the built-in ones.
+// interval of a snapshot to the next.
 type Constants struct {
-	WeekendPremium float64 `json:"weekend_premium"` // of a day after two closed ones, over what the clock allows
-	WeekendSD      float64 `json:"weekend_sd"`      // of that premium, between snapshots
-	SlopeSD        float64 `json:"slope_sd"`        // for each unit of log(1 + days)
-	WalkSD         float64 `json:"walk_sd"`         // of the random walk, over such a unit
-	DaySD          float64 `json:"day_sd"`          // of a single day
-	ScatterWeight  float64 `json:"scatter_weight"`  // of each of a snapshot's intervals against these, on the scale of its errors
-	Width          float64 `json:"width"`           // the sds either side that hold 90% of quiet intervals
+	WeekendPremium  float64 `json:"weekend_premium"`   // of a day after two closed ones, over what the clock allows
+	WeekendSD       float64 `json:"weekend_sd"`        // of that premium, between snapshots
+	MonthEndPremium float64 `json:"month_end_premium"` // of a month's last trading day, when funds rebalance
+	MonthEndSD      float64 `json:"month_end_sd"`
+	SlopeSD         float64 `json:"slope_sd"`       // for each unit of log(1 + days)
+	WalkSD          float64 `json:"walk_sd"`        // of the random walk, over such a unit
+	DaySD           float64 `json:"day_sd"`         // of a single day
+	ScatterWeight   float64 `json:"scatter_weight"` // of each of a snapshot's intervals against these, on the scale of its errors
+	Lift            float64 `json:"lift"`           // of forecasts, which discount high intervals and so run low
+	Width           float64 `json:"width"`          // the sds either side that hold 90% of quiet intervals
 }
 
-func readConstants(trained []byte) (*Constants, error) {
-	if len(trained) == 0 {
-		trained = builtInConstants
+// Trained is what Learn finds. Its JSON in Options.Trained replaces the built-in constants.
+type Trained struct {
+	Constants *Constants `json:"market"`
+}
+
+// readConstants passes over what was trained for another model of the same request.
+func readConstants(stored []byte) (*Constants, error) {
+	var trained Trained
+	if json.Unmarshal(stored, &trained); trained.Constants == nil { //nolint:errcheck // what it leaves is judged below
+		if err := json.Unmarshal(builtInConstants, &trained); err != nil {
+			return nil, err
+		}
 	}
-	c := new(Constants)
-	err := json.Unmarshal(trained, c)
+	if !trained.Constants.valid() {
+		return nil, fault.New(fault.Invalid, "BAD_TRAINED_MODEL", "the trained constants of the market model are out of range").
+			Fix("train them again, or name no trained model")
+	}
+	return trained.Constants, nil
+}
+
+func (c *Constants) valid() bool {
 	const largest = 10
-	if err != nil || min(c.WeekendSD, c.SlopeSD, c.WalkSD, c.ScatterWeight) < 0 || min(c.DaySD, c.Width) <= 0 ||
-		max(math.Abs(c.WeekendPremium), c.WeekendSD, c.SlopeSD, c.WalkSD, c.DaySD, c.ScatterWeight, c.Width) > largest {
-		return nil, fault.New(fault.Invalid, "BAD_TRAINED_MODEL", "the trained model does not hold constants of the market model").
-			Fix("train one for market, or name none")
-	}
-	return c, nil
+	return min(c.WeekendSD, c.MonthEndSD, c.SlopeSD, c.WalkSD, c.ScatterWeight) >= 0 && min(c.DaySD, c.Width) > 0 &&
+		max(math.Abs(c.WeekendPremium), math.Abs(c.MonthEndPremium), math.Abs(c.Lift), c.WeekendSD, c.MonthEndSD, c.SlopeSD, c.WalkSD, c.DaySD, c.ScatterWeight, c.Width) <= largest
 }

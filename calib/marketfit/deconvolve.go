@@ -12,7 +12,7 @@ import (
 
 const (
 	// minExEventShare of an expiry's variance is taken to remain once its jumps are out.
-	minExEventShare = 0.02
+	minExEventShare = 0.005
 	// minKeptShare of a component's variance is left to it when a start is narrowed.
 	minKeptShare = 0.25
 )
@@ -36,8 +36,8 @@ func (w warmStart) rescaled(law mixture.Law, sd float64) mixture.Law {
 
 // fitQuoted fits the law of the quotes as they are, events and all.
 func (s *slice) fitQuoted(ctx context.Context) {
-	s.quoted, s.loss = newSmileProblem(s, smiles, s.sd, noMove).solve(ctx, s.warm.rescaled(s.warm.Quoted, s.sd))
-	s.exEvent = s.quoted
+	s.quoted, s.loss = newSmileProblem(s, s.sd, noMove).solve(ctx, s.warm.rescaled(s.warm.Quoted, s.sd))
+	s.exEvent, s.quotedLoss, s.doubt = s.quoted, s.loss, s.varianceDoubt()
 }
 
 // takeOut fits the ex-event law that gives the quotes once convolved with jumps.
@@ -57,8 +57,10 @@ func (s *slice) takeOut(ctx context.Context, jumps mixture.Law) {
 }
 
 func (s *slice) exEventProblem() *smileProblem {
-	total := surface.Variance(s.quoted)
-	return newSmileProblem(s, smiles, s.sd*math.Sqrt(max(1-variance(s.jumps)/total, minExEventShare)), s.jumps)
+	// Variance at the money overstates what a two-sided jump leaves, and true variance what a normal one does.
+	atTheMoney := surface.Variance(s.quoted)
+	left := min(atTheMoney, variance(s.quoted)) - variance(s.jumps)
+	return newSmileProblem(s, math.Sqrt(max(left, minExEventShare*atTheMoney)), s.jumps)
 }
 
 // narrowed takes a normal's variance out of a law, as far as each component can spare it.

@@ -16,16 +16,14 @@ const perComponent = 3
 // family is a kind of mixture. Cold fits start from its usual member, and a weak
 // pull towards that settles whatever the quotes leave open.
 type family struct {
-	usual []float64
-	pull  []float64 // weighs a unit's departure against an error of one half spread
-	minSD float64   // a narrower component would be a spike in the density and in gamma
+	usual        []float64
+	pull         []float64 // weighs a unit's departure against an error of one half spread
+	maxLogWeight float64   // either side of zero
 }
-
-func (f *family) components() int { return len(f.usual) / perComponent }
 
 // smiles are the laws of an index to an expiry, in units of the sd at the money:
 // a narrow rally, a body, and ever rarer and wider falls.
-var smiles = newFamily(env("PULL", 0.1), env("MINSD", 0.12), mixture.Law{
+var smiles = newFamily(0.1, 20, mixture.Law{
 	{Weight: 0.30, Mean: 0.55, SD: 0.5},
 	{Weight: 0.30, Mean: 0, SD: 0.6},
 	{Weight: 0.08, Mean: 0.9, SD: 0.9},
@@ -35,36 +33,64 @@ var smiles = newFamily(env("PULL", 0.1), env("MINSD", 0.12), mixture.Law{
 	{Weight: 0.002, Mean: -5, SD: 8},
 })
 
-func newFamily(pull, minSD float64, usual mixture.Law) *family {
-	f := &family{minSD: minSD}
+// jumpShapes are the laws of a jump, in units of its sd: a rise or a fall, and close
+// to normal. Each has a chance of 15% or more, since the quotes cannot tell a
+// rarer outcome from the ex-event tail.
+var jumpShapes = newFamily(2, 0.85, mixture.Law{
+	{Weight: 1, Mean: 0.5, SD: 0.85},
+	{Weight: 1, Mean: -0.5, SD: 0.85},
+})
+
+func newFamily(pull, maxLogWeight float64, usual mixture.Law) *family {
+	f := &family{maxLogWeight: maxLogWeight}
 	for _, c := range usual {
 		f.usual = append(f.usual, math.Log(c.Weight), c.Mean, math.Log(c.SD))
-		f.pull = append(f.pull, pull, env("PM", 2)*pull/(c.SD*c.SD), env("PS", 4)*pull)
+		// Equal pulls for a factor of e in weight, a shift of 0.7 sds and a factor of 1.6 in sd.
+		f.pull = append(f.pull, pull, 2*pull/(c.SD*c.SD), 4*pull)
 	}
 	return f
 }
 
-var widest = env("WIDEST", 0.6)
+func (f *family) components() int { return len(f.usual) / perComponent }
 
-// bounds keep far calls cheap. A component wide enough to price a long expiry's
-// lowest puts would give value to calls at a hundred times the forward.
 func (f *family) bounds(scale float64) lsq.Bounds {
-	const minLogWeight, maxLogWeight, maxShift = -20, 3, 60
-	maxSD := min(widest/scale+1, maxShift)
-	return lsq.Bounds{
-		Lower: slices.Repeat([]float64{minLogWeight, -min(maxShift, 5/scale), math.Log(f.minSD)}, f.components()),
-		Upper: slices.Repeat([]float64{maxLogWeight, min(maxShift, 0.5/scale+2), math.Log(maxSD)}, f.components()),
+	const (
+		minSD     = 0.12 // a narrower component would be a spike in the density and in gamma
+		maxScales = 60
+		// These are log returns. A component wider or higher than this, plus a scale or
+		// two, would give value to calls at a hundred times the forward.
+		widest, highest, lowest = 0.6, 0.5, -5
+	)
+	lower := []float64{-f.maxLogWeight, max(lowest/scale, -maxScales), math.Log(minSD)}
+	upper := []float64{f.maxLogWeight, min(highest/scale+2, maxScales), math.Log(min(widest/scale+1, maxScales))}
+	return lsq.Bounds{Lower: slices.Repeat(lower, f.components()), Upper: slices.Repeat(upper, f.components())}
+}
+
+// penalty is the pull towards the usual member.
+func (f *family) penalty(x []float64) (penalty float64) {
+	for i, usual := range f.usual {
+		penalty += f.pull[i] * (x[i] - usual) * (x[i] - usual)
+	}
+	return penalty
+}
+
+// addPenalty linearises the penalty on the parameters from x[first] on.
+func (f *family) addPenalty(model *lsq.Quadratic, x []float64, first int) {
+	for i, usual := range f.usual {
+		model.AddRidge(first+i, f.pull[i], x[first+i]-usual)
 	}
 }
 
-// decode sets law to the mixture that x describes.
-func decode(law mixture.Law, x []float64, scale float64) {
+// decode returns the mixture that x describes.
+func decode(x []float64, scale float64) mixture.Law { return decodeInto(nil, x, scale) }
+
+// decodeInto is decode, reusing a law's storage.
+func decodeInto(law mixture.Law, x []float64, scale float64) mixture.Law {
+	law = law[:0]
 	var mass, growth float64
-	for i := range law {
-		p := x[perComponent*i:]
-		law[i] = mixture.Component{Weight: math.Exp(p[0]), Mean: p[1] * scale, SD: math.Exp(p[2]) * scale}
-		mass += law[i].Weight
-		growth += law[i].Weight * math.Exp(law[i].Mean)
+	for p := range slices.Chunk(x, perComponent) {
+		c := mixture.Component{Weight: math.Exp(p[0]), Mean: p[1] * scale, SD: math.Exp(p[2]) * scale}
+		law, mass, growth = append(law, c), mass+c.Weight, growth+c.Weight*math.Exp(c.Mean)
 	}
 	drift := math.Log(growth / mass)
 	for i := range law {
@@ -72,6 +98,7 @@ func decode(law mixture.Law, x []float64, scale float64) {
 		c.Weight /= mass
 		c.Mean -= drift + c.SD*c.SD/2
 	}
+	return law
 }
 
 // encode returns parameters that describe a law.
@@ -81,12 +108,4 @@ func encode(law mixture.Law, scale float64) []float64 {
 		x = append(x, math.Log(c.Weight), c.LogForward()/scale, math.Log(c.SD/scale))
 	}
 	return x
-}
-
-func (f *family) usualLaw(scale float64) mixture.Law { return decoded(f.usual, scale) }
-
-func decoded(x []float64, scale float64) mixture.Law {
-	law := make(mixture.Law, len(x)/perComponent)
-	decode(law, x, scale)
-	return law
 }

@@ -16,23 +16,34 @@ const (
 	maxMarginDays = 3
 	clearWidths   = 2
 
-	// maxShare of the variance between the expiries on either side may go to a jump.
-	maxShare = 0.97
+	// Below fadeWidths margins, the excess that is believed falls by a factor of e^fadeRate for each margin.
+	fadeWidths = 0.7
+	fadeRate   = 6
+
+	// However close the expiries on either side, they keep this share of the ordinary variance between them.
+	minOrdinaryShare = 0.1
+	// The sd of a jump that fills its expiry hangs on tails that the quotes barely show, to this share.
+	shapeDoubt = 0.05
 	// sizeSteps of a fixed-point iteration match a variance at the money, which is nearly linear in a law's own.
 	sizeSteps = 4
 )
 
 // jump is a group of events that no expiry separates, and what the quotes tell of them.
+// Its variances are those implied at the money.
 type jump struct {
 	calib.Jump
 	interval *interval // that holds these events and no others; nil if there is none
 	room     float64   // the quoted variance between the nearest expiries on either side
-	shape    mixture.Law
 
-	ordinary forecast
-	margin   float64     // of the ordinary variance's log
-	base     mixture.Law // the law that the interval's end would have without this jump
-	excess   float64     // of the quoted variance at the money over base's
+	ordinary forecast    // of the interval's variance without the events
+	revision float64     // the share by which the latest comparison changed that
+	margin   float64     // of its log, for a 90% interval
+	exEvent  mixture.Law // the ex-event law that it gives the interval's end
+	base     mixture.Law // exEvent with the earlier jumps
+	excess   float64     // of the quoted variance over base's
+
+	shape       mixture.Law // nil is normal
+	shapeFitted bool        // then it has its size too
 }
 
 // newJumps groups the events up to the last expiry, and adds the target if it comes later.
@@ -62,9 +73,9 @@ func roomFor(event market.Event, all []*slice) float64 {
 	before := noMove
 	for _, s := range all {
 		switch {
-		case s.pinned && s.Spans(event):
+		case s.pinned() && s.Spans(event):
 			return max(surface.Variance(s.quoted)-surface.Variance(before), 0)
-		case s.pinned:
+		case s.pinned():
 			before = s.quoted
 		}
 	}
@@ -76,9 +87,11 @@ func roomFor(event market.Event, all []*slice) float64 {
 func (j *jump) compare(days *ordinaryDays, like mixture.Law) {
 	v := j.interval
 	reading := v.reading()
-	j.ordinary = days.predict(reading)
+	ordinary := days.predict(reading)
+	j.ordinary, j.revision = ordinary, math.Abs(j.ordinary.variance/ordinary.variance-1)
 	j.margin = days.Width * j.ordinary.logSD
-	j.base = scaledTo(like, surface.Variance(v.from.exEvent)+j.ordinary.variance).Convolve(v.from.jumps)
+	j.exEvent = scaledTo(like, surface.Variance(v.from.exEvent)+j.ordinary.variance)
+	j.base = j.exEvent.Convolve(v.from.jumps)
 	j.excess = surface.Variance(v.to.quoted) - surface.Variance(j.base)
 	switch widths := j.widths(); {
 	case j.margin*reading.Days > maxMarginDays && widths < clearWidths:
@@ -90,8 +103,23 @@ func (j *jump) compare(days *ordinaryDays, like mixture.Law) {
 	}
 }
 
-// widths returns the excess in margins of error, or 0 if there is none.
-func (j *jump) widths() float64 { return math.Log1p(max(j.excess, 0)/j.ordinary.variance) / j.margin }
+// widths returns the excess in margins of error. It is negative if the interval is cheaper than ordinary days.
+func (j *jump) widths() float64 {
+	return math.Log(max(1+j.excess/j.ordinary.variance, 0)) / j.margin
+}
+
+// believedExcess is the excess if it stands out. Otherwise it is mostly noise, which
+// must not be priced as an event, and it fades as the odds of a real jump do.
+func (j *jump) believedExcess() float64 {
+	widths := j.widths()
+	if widths >= fadeWidths {
+		return j.excess
+	}
+	return j.ordinary.variance * math.Expm1(fadeWidths*j.margin) * math.Exp(fadeRate*(widths-fadeWidths))
+}
+
+// share returns the part of its first expiry's variance that is the jump's.
+func (j *jump) share() float64 { return j.believedExcess() / surface.Variance(j.interval.to.quoted) }
 
 // size sets the jump's law and interval from its excess.
 func (j *jump) size() {
@@ -101,26 +129,26 @@ func (j *jump) size() {
 	}
 	excess, ordinary := max(j.excess, 0), j.ordinary.variance
 	low, high := max(excess-ordinary*math.Expm1(j.margin), 0), excess-ordinary*math.Expm1(-j.margin)
-	// An excess within its margin is mostly noise, which must not be priced as an event.
-	belief := min(j.widths(), 1)
-	estimate := min(excess*belief*belief, maxShare*j.room)
+	believed := min(j.believedExcess(), high)
+	estimate := min(believed, j.room-minOrdinaryShare*min(ordinary, j.room))
+	j.AtBound = estimate < believed && j.Status == calib.Significant
 
 	shape := j.shape
 	if shape == nil {
 		shape = mixture.Gaussian(math.Sqrt(high))
 	}
-	perExcess := j.varianceFor(shape, max(excess, high-excess))
-	sd := math.Sqrt(perExcess * estimate)
-	// The more a jump dominates its expiry, the more its sd hangs on tails that the quotes barely show.
-	doubt := shapeDoubt * excess / surface.Variance(j.interval.to.quoted)
+	var perExcess float64 // the jump's own variance for each unit at the money
+	if j.shapeFitted && j.Status == calib.Significant {
+		perExcess = variance(shape) / excess
+	} else {
+		perExcess = j.varianceFor(shape, max(excess, high-excess))
+	}
+	sd, doubt := math.Sqrt(perExcess*estimate), shapeDoubt*j.share()
 	j.SDLow, j.SDHigh = min(math.Sqrt(perExcess*low), sd)*(1-doubt), math.Sqrt(perExcess*high)*(1+doubt)
-	j.AtBound = estimate < excess*belief*belief
 	if sd > 0 {
 		j.Law = shape.Scale(sd / shape.Moments().SD)
 	}
 }
-
-var shapeDoubt = env("DOUBT", 0.05)
 
 // varianceFor returns the variance of the jump of a given shape that adds an
 // excess to the base's variance at the money, for each unit of that excess.

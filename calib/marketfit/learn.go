@@ -17,12 +17,12 @@ const (
 	// exampleReadings of a snapshot's quiet intervals are learnt from: the nearest, where jumps are measured.
 	exampleReadings = 12
 	// minLearningReadings gives each constant ten.
-	minLearningReadings = 70
+	minLearningReadings = 90
 
 	coverage        = 0.9
 	errorFreedom    = 3 // the degrees of freedom of the Student law that scores forecast errors
 	minDaySD        = 0.02
-	maxLearningRuns = 400
+	maxLearningRuns = 600
 )
 
 // Example is what one snapshot can teach: its quiet intervals.
@@ -47,7 +47,7 @@ func NewExample(ctx context.Context, sample *calib.Sample) (Example, error) {
 
 // Learn returns the constants under which each quiet interval of a history is
 // best forecast from the others of its snapshot. No event's variance plays a part.
-func Learn(ctx context.Context, examples []Example) (*Constants, error) {
+func Learn(ctx context.Context, examples []Example) (*Trained, error) {
 	examples = slices.DeleteFunc(slices.Clone(examples), func(e Example) bool { return len(e.Quiet) < 2 })
 	usual, err := readConstants(nil)
 	if err != nil {
@@ -62,7 +62,7 @@ func Learn(ctx context.Context, examples []Example) (*Constants, error) {
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
 	settings := &optimize.Settings{FuncEvaluations: maxLearningRuns, Converger: &optimize.FunctionConverge{Absolute: 1e-4, Iterations: 30}}
-	best, err := optimize.Minimize(problem, []float64{0.1, 0.1, 0.1, 0.2, 0.05, 0.1}, settings, &optimize.NelderMead{SimplexSize: 0.05})
+	best, err := optimize.Minimize(problem, []float64{0.1, 0.1, 0.1, 0.1, 0.1, 0.2, 0.02, 0.1, 0}, settings, &optimize.NelderMead{SimplexSize: 0.05})
 	if err != nil {
 		return nil, err
 	}
@@ -76,14 +76,14 @@ func Learn(ctx context.Context, examples []Example) (*Constants, error) {
 	}
 	slices.Sort(sizes)
 	learnt.Width = stat.Quantile(coverage, stat.Empirical, sizes, nil)
-	return learnt, nil
+	return &Trained{learnt}, nil
 }
 
 // constantsAt maps any point to valid constants, but for their Width.
 func constantsAt(x []float64) *Constants {
 	return &Constants{
-		WeekendPremium: x[0], WeekendSD: math.Abs(x[1]), SlopeSD: math.Abs(x[2]), WalkSD: math.Abs(x[3]),
-		DaySD: math.Hypot(x[4], minDaySD), ScatterWeight: min(math.Abs(x[5]), 1),
+		WeekendPremium: x[0], WeekendSD: math.Abs(x[1]), MonthEndPremium: x[2], MonthEndSD: math.Abs(x[3]),
+		SlopeSD: math.Abs(x[4]), WalkSD: math.Abs(x[5]), DaySD: math.Hypot(x[6], minDaySD), ScatterWeight: min(math.Abs(x[7]), 1), Lift: x[8],
 	}
 }
 

@@ -30,6 +30,7 @@ type fitter struct {
 	frame     *calib.Frame
 	constants *Constants
 	slices    []*slice
+	stale     []*slice // left out
 	intervals []*interval
 	jumps     []*jump
 	days      *ordinaryDays // nil if no interval is quiet
@@ -67,7 +68,6 @@ func newFitter(sample *calib.Sample) (*fitter, error) {
 		return nil, fault.New(fault.Precondition, "TOO_FEW_QUOTES", "no expiry with time left to run has a usable quote").
 			In("snapshot.quotes").Fix("send two-sided calls and puts around the money")
 	}
-	f.intervals = newIntervals(f.frame, f.slices)
 	return f, nil
 }
 
@@ -84,28 +84,37 @@ func (f *fitter) eachSlice(ctx context.Context, do func(*slice)) error {
 }
 
 func (f *fitter) fitQuotes(ctx context.Context) error {
-	return f.eachSlice(ctx, func(s *slice) { s.fitQuoted(ctx) })
+	if err := f.eachSlice(ctx, func(s *slice) { s.fitQuoted(ctx) }); err != nil {
+		return err
+	}
+	f.slices, f.stale = consistent(f.slices)
+	f.intervals = newIntervals(f.frame, f.slices)
+	return nil
 }
 
 // findJumps makes a first estimate from the quoted laws. Each interval's end is
 // taken to be shaped like its start, which its own jump has not touched.
 func (f *fitter) findJumps(ctx context.Context) error {
 	f.jumps = newJumps(f.frame, f.slices, f.intervals)
-	f.compare(func(v *interval) mixture.Law {
-		if v.from.Business == 0 {
-			return smiles.usualLaw(v.to.sd)
-		}
-		return v.from.exEvent
-	})
-	shapeLargest(ctx, f.jumps)
+	f.compare((*interval).forecastShape)
+	f.shapeJumps(ctx)
 	return f.takeOutJumps(ctx)
 }
 
-// refineJumps measures again on the ex-event laws, since variance at the money
-// does not quite add up, and a jump distorts the quiet intervals after it.
+// refineJumps measures again on the ex-event laws, since variance at the money does
+// not quite add up, and a jump distorts the quiet intervals after it. One round is
+// enough unless a jump dwarfs the days around it.
 func (f *fitter) refineJumps(ctx context.Context) error {
-	f.compare(func(v *interval) mixture.Law { return v.to.exEvent })
-	return f.takeOutJumps(ctx)
+	const maxRounds, settled = 4, 0.1
+	for range maxRounds {
+		f.compare(func(v *interval) mixture.Law { return v.to.exEvent })
+		f.shapeJumps(ctx)
+		moving := slices.ContainsFunc(f.jumps, func(j *jump) bool { return j.shapeFitted && j.revision > settled })
+		if err := f.takeOutJumps(ctx); err != nil || !moving {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *fitter) quietReadings() []reading {

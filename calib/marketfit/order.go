@@ -5,113 +5,108 @@ import (
 	"math"
 	"slices"
 
-	"github.com/eventvol/eventvol/models/mixture"
 	"github.com/eventvol/eventvol/models/surface"
 )
 
-var (
-	// A guard keeps two laws' prices apart by this share of the usual gap between
-	// them, so that they do not cross between its strikes.
-	guardMargin = env("GM", 0.05)
-	// The surface closes what is left of a breach by raising every price, by about
-	// this many times as much. A guard weighs a breach as the quotes would weigh that.
-	repairCost = env("RC", 3)
-	// A breach that costs less than this is not worth a refit.
-	minBreach = env("GT", 0.3)
-)
-
-// side says whether a neighbour's prices bound a law's from below or from above.
-type side float64
-
 const (
-	floor   side = 1
-	ceiling side = -1
+	// guardSDs is how far a guard's strikes reach from each component.
+	guardSDs = 4.5
+	// A guard keeps two laws' prices apart by this share of the relative gap between
+	// their times, so that they do not cross between its strikes.
+	guardMargin = 0.05
+	// A floor tolerates a breach of this share of its margin.
+	marginTolerance = 0.2
+	// The surface closes what is left of a breach by raising every price, by about this
+	// many times as much, and by more for a put the lower its strike, down to lowestStrike.
+	repairCost   = 6
+	lowestStrike = 1e-3
+	// A neighbour's quotes resist a move of this many of their half spreads at each of a guard's strikes.
+	pressureSpreads = 0.5
+
+	minBreach   = 0.3  // a guard's loss that is not worth a refit
+	firstBreach = 1000 // the most loss that a guard may start with
+	stiffening  = 300  // the factor by which it then grows, refit by refit
 )
-
-// guard is a penalty on ex-event prices that cross a neighbouring expiry's.
-type guard struct {
-	residuals
-	side      side
-	limits    []float64
-	precision []float64
-	breached  bool
-}
-
-func newGuard(s, neighbour *slice, logStrikes []float64, side side) *guard {
-	options := surface.OutOfTheMoney(logStrikes)
-	g := &guard{
-		residuals: newResiduals(newPricer(options, noMove, smiles.components())), side: side,
-		limits: make([]float64, len(logStrikes)), precision: make([]float64, len(logStrikes)),
-	}
-	neighbour.exEvent.Price(g.limits, options)
-	margin := guardMargin * math.Abs(s.Business-neighbour.Business) / max(s.Business, neighbour.Business)
-	var stiffness float64
-	for _, half := range s.halfSpreads {
-		stiffness += 1 / (half * half)
-	}
-	for i, price := range g.limits {
-		width := margin*price*gr + min(options.Strike[i], 1)/(repairCost*math.Sqrt(stiffness))
-		g.limits[i], g.precision[i] = price*(1+float64(side)*margin), 1/(width*width)
-	}
-	return g
-}
-
-func (g *guard) loss(law mixture.Law) (loss float64) {
-	for i, price := range g.price(law) {
-		e := price - g.limits[i]
-		g.errors[i], g.curvature[i] = e, 0
-		if e*float64(g.side) < 0 {
-			g.curvature[i] = 2 * g.precision[i]
-			loss += g.precision[i] * e * e
-		}
-	}
-	g.breached = loss > 0
-	return loss
-}
 
 // putInOrder refits the ex-event laws that cross their neighbours, until only a
-// trace is left for the surface to repair. Most crossings lie in a tail that no
-// quote fixes, so such tails give way first: up to what earlier quotes demand,
-// and then down below later laws. Last, each law is held above the one before it.
+// trace is left for the surface to repair. Whichever law the quotes hold less
+// firmly gives way: unquoted tails rise to what earlier quotes demand, then each
+// law is pressed below the next, and last each is held above the one before.
 func (f *fitter) putInOrder(ctx context.Context) error {
 	all := f.slices
-	quoted := all[0].quotedRange()
 	for i, s := range all[1:] {
-		known := slices.DeleteFunc(surface.ResolvingGrid(all[i].exEvent), func(k float64) bool { return !quoted.holds(k) })
-		s.refitWithin(ctx, all[i], slices.DeleteFunc(known, s.quotedRange().holds), floor)
-		quoted = quoted.union(s.quotedRange())
+		earlier := all[i]
+		unquoted := s.quotedRange().outside(earlier.quotedRange().within(earlier.guardedStrikes()))
+		s.refitWithin(ctx, s.pressure(earlier, unquoted, floor))
 	}
+	ceilings := make([]*guard, len(all))
 	for i, s := range slices.Backward(all[:len(all)-1]) {
-		s.refitWithin(ctx, all[i+1], slices.DeleteFunc(surface.ResolvingGrid(s.exEvent), s.quotedRange().holds), ceiling)
+		ceilings[i] = s.pressure(all[i+1], s.guardedStrikes(), ceiling)
+		s.refitWithin(ctx, ceilings[i])
 	}
 	for i, s := range all[1:] {
-		s.refitWithin(ctx, all[i], surface.ResolvingGrid(all[i].exEvent), floor)
+		s.refitWithin(ctx, s.floorFrom(all[i], all[i].guardedStrikes()), ceilings[i+1:min(i+2, len(all)-1)]...)
 	}
 	return ctx.Err()
 }
 
-// refitWithin refits the slice if it breaches a neighbour's prices. Two mixtures
-// that reach one smile by different components cross somewhere, so if the quotes
-// suffer it also tries the neighbour's components.
-func (s *slice) refitWithin(ctx context.Context, neighbour *slice, logStrikes []float64, side side) {
-	g := newGuard(s, neighbour, logStrikes, side)
-	if g.loss(s.exEvent) <= minBreach {
+// refitWithin refits the slice if it breaches a guard, and keeps to the others meanwhile.
+// The guard stiffens by steps: one that began by outweighing the quotes would throw
+// the fit so far that they all became outliers.
+func (s *slice) refitWithin(ctx context.Context, g *guard, others ...*guard) {
+	breach := g.loss(s.exEvent)
+	if !(breach > minBreach) || math.IsInf(breach, 0) {
 		return
 	}
-	problem, free := s.exEventProblem(), s.loss
-	problem.guard = g
-	borrowed := scaledTo(neighbour.exEvent, surface.Variance(s.exEvent))
-	s.exEvent, s.loss = problem.solve(ctx, s.exEvent)
-	if s.loss > free+retry {
-		if law, loss := problem.solve(ctx, borrowed); loss < s.loss {
-			s.exEvent, s.loss = law, loss
+	problem := s.exEventProblem()
+	problem.guards = append([]*guard{g}, others...)
+	for stiffness := firstBreach / breach; ; stiffness *= stiffening {
+		g.stiffness = min(stiffness, 1)
+		if s.exEvent, s.loss = problem.solve(ctx, s.exEvent); stiffness >= 1 {
+			return
 		}
 	}
 }
 
-var retry = env("RETRY", 1)
+// pressure returns a guard that presses the slice's law to one side of a neighbour's,
+// about as hard as the neighbour's quotes would resist being moved instead.
+func (s *slice) pressure(neighbour *slice, logStrikes []float64, side side) *guard {
+	margin := float64(side) * marginBetween(s, neighbour)
+	return newGuard(neighbour.exEvent, logStrikes, side, func(logStrike, price float64) (limit, width float64) {
+		return price * (1 + margin), pressureSpreads * neighbour.halfSpreadNear(logStrike)
+	})
+}
 
-// strikeRange is a closed range of log strikes.
+// floorFrom returns a guard that holds the slice's law above an earlier one's. It
+// weighs a breach as the slice's quotes would weigh its repair.
+func (s *slice) floorFrom(earlier *slice, logStrikes []float64) *guard {
+	margin, tolerance := marginBetween(earlier, s), s.tolerance()/repairCost
+	return newGuard(earlier.exEvent, logStrikes, floor, func(logStrike, price float64) (limit, width float64) {
+		return price * (1 + margin), marginTolerance*margin*price + tolerance*max(math.Exp(min(logStrike, 0)), lowestStrike)
+	})
+}
+
+func marginBetween(a, b *slice) float64 {
+	return guardMargin * math.Abs(a.Business-b.Business) / max(a.Business, b.Business)
+}
+
+func (s *slice) guardedStrikes() []float64 { return surface.ResolvingGrid(s.exEvent, guardSDs) }
+
+func (s *slice) halfSpreadNear(logStrike float64) float64 {
+	i, _ := slices.BinarySearch(s.options.LogStrike, logStrike)
+	return s.halfSpreads[min(i, len(s.halfSpreads)-1)]
+}
+
+// tolerance returns the error in every price that would add 1 to the slice's loss.
+func (s *slice) tolerance() float64 {
+	var precision float64
+	for _, half := range s.halfSpreads {
+		precision += 1 / (half * half)
+	}
+	return 1 / math.Sqrt(precision)
+}
+
+// strikeRange is a closed range of log strikes. Its filters work in place.
 type strikeRange struct{ low, high float64 }
 
 func (s *slice) quotedRange() strikeRange {
@@ -120,8 +115,10 @@ func (s *slice) quotedRange() strikeRange {
 
 func (r strikeRange) holds(logStrike float64) bool { return r.low <= logStrike && logStrike <= r.high }
 
-func (r strikeRange) union(other strikeRange) strikeRange {
-	return strikeRange{min(r.low, other.low), max(r.high, other.high)}
+func (r strikeRange) within(logStrikes []float64) []float64 {
+	return slices.DeleteFunc(logStrikes, func(k float64) bool { return !r.holds(k) })
 }
 
-var gr = env("GR", 1)
+func (r strikeRange) outside(logStrikes []float64) []float64 {
+	return slices.DeleteFunc(logStrikes, r.holds)
+}

@@ -9,11 +9,9 @@ import (
 const (
 	levelSD = 10.0 // of the log variance of a day: as good as unknown
 
-	// clockSD is the error in the log of the clock's share for a small part of a day.
-	clockSD = 0.25
-	minDays = 0.1
-	// minVarianceShare of the noise stands in for the variance of an interval that shows less.
-	minVarianceShare = 1.0
+	// clockSD is the error in the log of the clock's share for half a day. It grows as the part shrinks.
+	clockSD = 0.15
+	minDays = 0.02
 
 	// The odds against a quiet interval being out of line, before its variance is seen.
 	// It is often high, through an event that the calendar lacks, and seldom low.
@@ -29,6 +27,7 @@ type reading struct {
 	Start      float64 `json:"start"`
 	Days       float64 `json:"days"`
 	ClosedDays float64 `json:"closed_days"`
+	MonthEnds  float64 `json:"month_ends"`
 	Variance   float64 `json:"variance"`
 	Noise      float64 `json:"noise"` // the error that the quotes leave in Variance
 }
@@ -39,9 +38,17 @@ func (r reading) horizon() float64 { return math.Log1p(r.Start + r.Days/2) }
 // weekends returns the interval's two-day closures for each of its trading days.
 func (r reading) weekends() float64 { return r.ClosedDays / 2 / max(r.Days, 1) }
 
-// logRate returns the log of the variance for each day, less the usual premium for closures.
+// monthEnds returns the share of the interval's trading days that end a month.
+func (r reading) monthEnds() float64 { return r.MonthEnds / max(r.Days, 1) }
+
+// premium returns the log variance that the interval's place in the calendar usually adds.
+func (c *Constants) premium(r reading) float64 {
+	return c.WeekendPremium*r.weekends() + c.MonthEndPremium*r.monthEnds()
+}
+
+// logRate returns the log of the variance for each day, less its premium.
 func (c *Constants) logRate(r reading) float64 {
-	return math.Log(max(r.Variance, minVarianceShare*r.Noise)/r.Days) - c.WeekendPremium*r.weekends()
+	return math.Log(max(r.Variance, r.Noise)/r.Days) - c.premium(r)
 }
 
 // covariance is that of two intervals' log rates: an unknown level, a slope and a
@@ -53,8 +60,8 @@ func (c *Constants) covariance(a, b reading) float64 {
 
 // ownVariance is the part of the variance of a log rate that no other interval shares.
 func (c *Constants) ownVariance(r reading, variance float64) float64 {
-	clock, quotes := clockSD*max(1-r.Days, 0), r.Noise/max(variance, r.Noise)
-	return c.DaySD*c.DaySD/max(r.Days, minDays) + clock*clock + quotes*quotes
+	days, monthEnd, quotes := max(r.Days, minDays), c.MonthEndSD*r.monthEnds(), r.Noise/max(variance, r.Noise)
+	return c.DaySD*c.DaySD/days + clockSD*clockSD*max(1/days-1, 0) + monthEnd*monthEnd + quotes*quotes
 }
 
 // ordinaryDays is what a snapshot's quiet intervals say of the variance of a day
@@ -136,7 +143,7 @@ func (o *ordinaryDays) predict(r reading) forecast {
 	for i, other := range o.readings {
 		shared.SetVec(i, o.covariance(r, other))
 	}
-	variance := r.Days * math.Exp(o.level+mat.Dot(shared, o.weights)+o.WeekendPremium*r.weekends())
+	variance := r.Days * math.Exp(o.level+o.Lift+mat.Dot(shared, o.weights)+o.premium(r))
 	unexplained := max(o.covariance(r, r)-mat.Inner(shared, o.precision, shared), 0)
 	return forecast{variance, math.Sqrt(o.scatter * (unexplained + o.ownVariance(r, variance)))}
 }

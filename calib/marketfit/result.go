@@ -61,7 +61,7 @@ func (f *fitter) identifying(v *interval) []market.Date {
 	}
 	var dates []market.Date
 	for _, u := range used {
-		if u.from.Business > 0 {
+		if !u.first() {
 			dates = append(dates, u.from.Date)
 		}
 		dates = append(dates, u.to.Date)
@@ -121,7 +121,7 @@ func (f *fitter) whyUnidentified(j *jump) string {
 	case !f.slices[len(f.slices)-1].Spans(j.Events[0]):
 		return "no quoted expiry follows it"
 	case j.interval == nil:
-		return "an expiry beside it has no quotes near the money"
+		return "an expiry beside it has no sound quotes near the money"
 	case f.days == nil:
 		return "no interval between expiries is free of events, to show an ordinary day's variance"
 	default:
@@ -139,18 +139,28 @@ func eventNames(events []market.Event) string {
 
 // fitNotes names the expiries whose quotes the model cannot match.
 func (f *fitter) fitNotes(fitted surface.Surface) []calib.Note {
-	var poor []string
+	var stale, poor []string
+	for _, s := range f.stale {
+		stale = append(stale, s.name())
+	}
 	for i, s := range f.slices {
 		if share := s.insideShare(fitted[i].Law.Convolve(s.jumps)); share < poorInsideShare {
-			poor = append(poor, fmt.Sprintf("%s %s (%.0f%%)", s.Date, s.Settlement, 100*share))
+			poor = append(poor, fmt.Sprintf("%s (%.0f%%)", s.name(), 100*share))
 		}
 	}
-	if len(poor) == 0 {
-		return nil
+	var notes []calib.Note
+	if len(stale) > 0 {
+		notes = append(notes, calib.Note{Reason: "EXPIRY_IN_ARBITRAGE", Text: "Priced from their neighbours, because their own quotes are " +
+			"in calendar arbitrage with those at the money: " + strings.Join(stale, ", ") + "."})
 	}
-	return []calib.Note{{Reason: "EXPIRY_FITS_POORLY", Text: "Few prices lie inside bid and ask for " + strings.Join(poor, ", ") +
-		". Those quotes may be stale, or in arbitrage with each other or with another expiry's."}}
+	if len(poor) > 0 {
+		notes = append(notes, calib.Note{Reason: "EXPIRY_FITS_POORLY", Text: "Few prices lie inside bid and ask for " + strings.Join(poor, ", ") +
+			". Those quotes may be stale, or in arbitrage with each other or with another expiry's."})
+	}
+	return notes
 }
+
+func (s *slice) name() string { return fmt.Sprintf("%s %s", s.Date, s.Settlement) }
 
 func (s *slice) insideShare(law mixture.Law) float64 {
 	prices := make([]float64, len(s.mids))

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/lsq"
 	"github.com/eventvol/eventvol/models/mixture"
@@ -15,44 +17,119 @@ import (
 const (
 	// Each shaped jump doubles the components of every later smile, so the rest are normal.
 	maxShaped = 2
-)
-
-var (
 	// A jump with less than this share of its first expiry's variance leaves no trace of its shape.
-	minShapedShare = env("SHARE", 0.2)
-	// baseError is the share of a price by which the forecast ex-event law may miss.
-	baseError = env("BASEERR", 0.02)
-	// Quotes further than this many sds from the money tell of the ex-event tails and not of the jump.
-	shapeReach = env("REACH", 2.5)
+	minShapedShare = 0.2
+
+	// A normal jump with at least this share strains the quotes if it raises an
+	// expiry's loss by this ratio, or breaches the order by this much loss.
+	minStrainingShare = 0.04
+	strainRatio       = 1.2
+	strainBreach      = 1000
+
+	// A forecast ex-event price may miss by these shares: at the money, one sd from it,
+	// and one sd from it when no expiry before the event shows the ex-event shape.
+	missAtTheMoney = 0.002
+	missAtOneSD    = 0.05
+	blindMiss      = 0.15
 )
 
-// jumpShapes are the laws of a jump, in units of its sd: a rise or a fall.
-var jumpShapes = newFamily(env("JPULL", 1), 0.1, mixture.Law{
-	{Weight: 0.5, Mean: 0.5, SD: 0.85},
-	{Weight: 0.5, Mean: -0.5, SD: 0.85},
-})
+// anchorSDs are the strikes, in sds, at which an ex-event law is held to its forecast.
+var anchorSDs = []float64{-3, -2, -1.5, -1, -0.5, 0, 0.4, 0.8, 1.2, 1.6}
 
-// shapeLargest gives a shape to the jumps that most dominate their first expiry.
-func shapeLargest(ctx context.Context, jumps []*jump) {
-	share := func(j *jump) float64 { return j.excess / surface.Variance(j.interval.to.quoted) }
-	large := slices.DeleteFunc(slices.Clone(jumps), func(j *jump) bool {
-		return j.Status != calib.Significant || share(j) < minShapedShare
-	})
-	slices.SortStableFunc(large, func(a, b *jump) int { return cmp.Compare(share(b), share(a)) })
-	for _, j := range large[:min(len(large), maxShaped)] {
-		j.fitShape(ctx)
+// skewedJump is shaped like an ordinary day: a narrow rally or a wide fall.
+var skewedJump = mixture.Law{{Weight: 0.7, Mean: 0.004, SD: 0.004}, {Weight: 0.3, Mean: -0.0093, SD: 0.012}}
+
+// shapeJumps gives a shape to the jumps that need one, those that most dominate their first expiry first.
+func (f *fitter) shapeJumps(ctx context.Context) {
+	identified, room := []*jump(nil), maxShaped
+	for _, j := range f.jumps {
+		if j.shape != nil {
+			room--
+		}
+		if j.Status != calib.Unidentified {
+			identified = append(identified, j)
+		}
+	}
+	slices.SortStableFunc(identified, func(a, b *jump) int { return cmp.Compare(b.share(), a.share()) })
+	for _, j := range identified {
+		significant := j.Status == calib.Significant
+		switch {
+		case j.shapeFitted && significant:
+			j.fitShape(ctx)
+		case j.shape != nil || room == 0:
+		case significant && j.share() >= minShapedShare:
+			j.fitShape(ctx)
+			room--
+		case j.Law[0].SD > 0 && j.share() >= minStrainingShare && f.strains(j):
+			j.shape = skewedJump
+			room--
+		}
 	}
 }
 
-// fitShape finds the jump that, convolved with the base, best gives the quotes of its first expiry.
-func (j *jump) fitShape(ctx context.Context) {
-	s := j.interval.to
-	problem := newSmileProblem(s, jumpShapes, math.Sqrt(j.excess), j.base)
-	problem.widenSpreads(baseError)
-	for i, k := range s.options.LogStrike {
-		problem.precision[i] *= math.Exp(-math.Pow(k/(shapeReach*s.sd), 4))
+// strains reports whether taking a normal jump out has spoilt the fit of an expiry
+// after it, or its order. A steep smile has a narrow peak and a thin upper tail,
+// and neither has room for a wide normal.
+func (f *fitter) strains(j *jump) bool {
+	if from, to := j.interval.from, j.interval.to; !j.interval.first() {
+		quotedByBoth := to.quotedRange().within(from.quotedRange().within(from.guardedStrikes()))
+		if to.floorFrom(from, quotedByBoth).loss(to.exEvent) > strainBreach {
+			return true
+		}
 	}
-	x := slices.Clone(jumpShapes.usual)
-	problem.minimize(ctx, &lsq.Solver{Tolerance: tolerance, MaxSteps: maxSteps}, x)
-	j.shape = decoded(x, problem.scale)
+	return slices.ContainsFunc(f.slices, func(s *slice) bool { return s.Spans(j.Events[0]) && s.loss > s.quotedLoss*strainRatio })
+}
+
+// fitShape fits the jump and its first expiry's ex-event law together. Many pairs
+// give the quotes, and it takes the one whose ex-event law is nearest the forecast.
+func (j *jump) fitShape(ctx context.Context) {
+	problem := j.newShapeProblem()
+	start := jumpShapes.usual
+	if j.shapeFitted {
+		start = encode(j.shape, problem.jumpScale)
+	}
+	x := slices.Concat(encode(j.exEvent, problem.scale), start)
+	own, jump := smiles.bounds(problem.scale), jumpShapes.bounds(problem.jumpScale)
+	problem.descend(ctx, problem, x, lsq.Bounds{Lower: slices.Concat(own.Lower, jump.Lower), Upper: slices.Concat(own.Upper, jump.Upper)})
+	j.shape, j.shapeFitted = decode(x[len(smiles.usual):], problem.jumpScale), true
+}
+
+// shapeProblem is a smileProblem whose fixed law holds one free jump. The jump's parameters come last.
+type shapeProblem struct {
+	*smileProblem
+	earlier, jump mixture.Law
+	jumpScale     float64
+	byJump        *pricer
+}
+
+func (j *jump) newShapeProblem() *shapeProblem {
+	v, variance := j.interval, surface.Variance(j.exEvent)
+	sd, miss := math.Sqrt(variance), missAtOneSD
+	if v.first() {
+		miss = blindMiss
+	}
+	logStrikes := floats.ScaleTo(make([]float64, len(anchorSDs)), sd, anchorSDs)
+	anchor := newGuard(scaledTo(v.forecastShape(), variance), logStrikes, bothSides, func(k, price float64) (limit, width float64) {
+		return price, price * (missAtTheMoney + miss*k*k/variance)
+	})
+	p := &shapeProblem{
+		smileProblem: newSmileProblem(v.to, sd, noMove), earlier: v.from.jumps,
+		jumpScale: math.Sqrt(j.excess), byJump: newPricer(v.to.options, noMove, jumpShapes.components()),
+	}
+	p.guards = []*guard{anchor}
+	return p
+}
+
+func (p *shapeProblem) Loss(x []float64) float64 {
+	own, jump := x[:len(smiles.usual)], x[len(smiles.usual):]
+	p.jump = decodeInto(p.jump, jump, p.jumpScale)
+	p.quotes.fixed = p.earlier.Convolve(p.jump)
+	return p.smileProblem.Loss(own) + jumpShapes.penalty(jump)
+}
+
+func (p *shapeProblem) Linearize(x []float64, model *lsq.Quadratic) {
+	p.byJump.fixed = p.earlier.Convolve(p.law)
+	p.byJump.price(p.jump)
+	p.linearize(x, model, slices.Concat(p.quotes.differentiate(p.law, p.scale), p.byJump.differentiate(p.jump, p.jumpScale)))
+	jumpShapes.addPenalty(model, x, len(smiles.usual))
 }

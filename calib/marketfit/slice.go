@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/models/black"
 	"github.com/eventvol/eventvol/models/mixture"
+	"github.com/eventvol/eventvol/models/surface"
 )
 
 const (
@@ -15,6 +17,12 @@ const (
 	nearestQuotes = 5
 	// minRelativeSpread keeps a locked or very tight quote from outweighing the rest.
 	minRelativeSpread = 2e-3
+
+	// The relative error of a variance at the money.
+	spreadDoubt = 0.05 // for each unit of relative spread
+	gapDoubt    = 0.1  // for the product of the distances, in sds, to the nearest strike on each side
+	blindSDs    = 2.0  // stands for that distance on a side with no quotes
+	maxDoubt    = 0.1  // beyond which an expiry cannot bound an interval
 )
 
 var noMove = mixture.Gaussian(0)
@@ -28,14 +36,15 @@ type slice struct {
 
 	sd             float64 // implied, near the money
 	relativeSpread float64 // likewise
-	pinned         bool    // whether quotes surround the forward, and so fix the variance
+	doubt          float64 // the relative error of the quoted law's variance
 
-	quoted  mixture.Law // fitted to the quotes as they are
-	jumps   mixture.Law // the sum of the identified jumps that it spans
-	exEvent mixture.Law // fitted to the quotes once convolved with jumps
-	warm    warmStart
-	loss    float64
-	steps   int
+	warm       warmStart
+	quoted     mixture.Law // fitted to the quotes as they are
+	quotedLoss float64
+	jumps      mixture.Law // the sum of the identified jumps that it spans
+	exEvent    mixture.Law // fitted to the quotes once convolved with jumps
+	loss       float64
+	steps      int
 }
 
 func newSlices(sample *calib.Sample) []*slice {
@@ -62,8 +71,7 @@ func newSlice(frame *calib.Frame, quotes []calib.Quote) *slice {
 	for _, q := range nearTheMoney(quotes) {
 		sds, spreads = append(sds, q.ImpliedSD), append(spreads, q.Spread()/q.Mid())
 	}
-	s.sd, s.relativeSpread = median(sds), median(spreads)
-	s.pinned = s.hasQuoteWithin(-1.5*s.sd, 0.25*s.sd) && s.hasQuoteWithin(-0.25*s.sd, 1.5*s.sd)
+	s.sd, s.relativeSpread = stats.Median(sds), stats.Median(spreads)
 	return s
 }
 
@@ -81,12 +89,20 @@ func nearTheMoney(quotes []calib.Quote) []calib.Quote {
 	return quotes[first:end]
 }
 
-func (s *slice) hasQuoteWithin(low, high float64) bool {
-	return slices.ContainsFunc(s.options.LogStrike, func(k float64) bool { return low <= k && k <= high })
+// varianceDoubt returns the relative error that the quotes leave in the variance at
+// the money: from their spreads, and from the gap between the strikes on either side.
+func (s *slice) varianceDoubt() float64 {
+	sd, strikes := math.Sqrt(surface.Variance(s.quoted)), s.options.LogStrike
+	below, above := blindSDs, blindSDs
+	i, _ := slices.BinarySearch(strikes, 0)
+	if i > 0 {
+		below = -strikes[i-1] / sd
+	}
+	if i < len(strikes) {
+		above = strikes[i] / sd
+	}
+	return spreadDoubt*s.relativeSpread + gapDoubt*below*above
 }
 
-// median reorders its argument.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
-}
+// pinned reports whether the quotes fix the variance well enough to bound an interval.
+func (s *slice) pinned() bool { return s.doubt < maxDoubt }

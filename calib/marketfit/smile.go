@@ -10,16 +10,21 @@ import (
 	"github.com/eventvol/eventvol/models/mixture"
 )
 
-var (
+const (
 	// outlierScale is the error, in half spreads, beyond which a quote's pull starts to fade.
-	outlierScale = env("C", 2.0)
-	// roughShare widens each spread by this share of its price while a cold fit finds its way.
-	roughShare   = env("ROUGH", 0.05)
-	roundingLoss = env("RL", 0.1)
-	farLoss      = env("FAR", 4)
-	nearDamping  = env("WD", 1e-5)
-	tolerance    = env("TOL", 1e-3)
-	maxSteps     = int(env("STEPS", 100))
+	outlierScale = 2.0
+	// roundingLoss is added for each quote. A mid is rounded to the tick, so a fit
+	// may stop once its gains are small beside this, however low the rest has fallen.
+	roundingLoss = 0.1
+	// A start whose loss for each quote exceeds farLoss first fits spreads that are
+	// widened by roughShare of their price.
+	farLoss    = 4
+	roughShare = 0.05
+)
+
+var (
+	roughSolver = lsq.Solver{Tolerance: 0.03}
+	fineSolver  = lsq.Solver{Tolerance: 1e-3, MaxSteps: 100, Damping: 1e-5}
 )
 
 // residuals is a part of a smile's loss: prices, and a penalty on their errors.
@@ -33,25 +38,25 @@ func newResiduals(p *pricer) residuals {
 	return residuals{p, buffers[0], buffers[1]}
 }
 
-// smileProblem fits a mixture, convolved with a fixed law, to a slice's quotes.
+// smileProblem fits a smile, convolved with a fixed law, to a slice's quotes.
 type smileProblem struct {
 	slice  *slice
-	family *family
 	scale  float64
 	law    mixture.Law
 	quotes residuals
-	guard  *guard // may be nil
+	guards []*guard
 
 	precision []float64 // of each quote: its inverse squared tolerance
+	quoteLoss float64   // at the latest Loss
 	scratch   []float64
 	block     lsq.Quadratic
 }
 
-func newSmileProblem(s *slice, family *family, scale float64, fixed mixture.Law) *smileProblem {
+func newSmileProblem(s *slice, scale float64, fixed mixture.Law) *smileProblem {
 	buffers := lsq.Columns(2, len(s.mids))
 	p := &smileProblem{
-		slice: s, family: family, scale: scale, law: make(mixture.Law, family.components()),
-		quotes: newResiduals(newPricer(s.options, fixed, family.components())), precision: buffers[0], scratch: buffers[1],
+		slice: s, scale: scale, quotes: newResiduals(newPricer(s.options, fixed, smiles.components())),
+		precision: buffers[0], scratch: buffers[1],
 	}
 	p.widenSpreads(0)
 	return p
@@ -66,53 +71,64 @@ func (p *smileProblem) widenSpreads(shareOfPrice float64) {
 
 // Loss is Cauchy's: the square of a small error in half spreads, and the log of a large one.
 func (p *smileProblem) Loss(x []float64) float64 {
-	decode(p.law, x, p.scale)
+	p.law = decodeInto(p.law, x, p.scale)
 	for i, price := range p.quotes.price(p.law) {
 		e := price - p.slice.mids[i]
 		p.quotes.errors[i], p.scratch[i] = e, 1+e*e*p.precision[i]
 		p.quotes.curvature[i] = 2 * outlierScale * outlierScale * p.precision[i] / p.scratch[i]
 	}
 	kernel.Log(p.scratch, p.scratch)
-	loss := outlierScale*outlierScale*floats.Sum(p.scratch) + roundingLoss*float64(len(p.scratch))
-	for i, usual := range p.family.usual {
-		loss += p.family.pull[i] * (x[i] - usual) * (x[i] - usual)
-	}
-	if p.guard != nil {
-		loss += p.guard.loss(p.law)
+	p.quoteLoss = outlierScale*outlierScale*floats.Sum(p.scratch) + roundingLoss*float64(len(p.scratch))
+	loss := p.quoteLoss + smiles.penalty(x)
+	for _, g := range p.guards {
+		loss += g.loss(p.law)
 	}
 	return loss
 }
 
 func (p *smileProblem) Linearize(x []float64, model *lsq.Quadratic) {
-	kernel.Gram(model.Matrix, model.Gradient, p.quotes.differentiate(p.law, p.scale), p.quotes.curvature, p.quotes.errors)
-	if g := p.guard; g != nil && g.breached {
-		p.block.Reset(len(x))
+	p.linearize(x, model, p.quotes.differentiate(p.law, p.scale))
+}
+
+// linearize takes the Jacobian of the quotes' prices, whose first columns are the law's.
+func (p *smileProblem) linearize(x []float64, model *lsq.Quadratic, columns [][]float64) {
+	kernel.Gram(model.Matrix, model.Gradient, columns, p.quotes.curvature, p.quotes.errors)
+	smiles.addPenalty(model, x, 0)
+	for _, g := range p.guards {
+		if !g.breached {
+			continue
+		}
+		p.block.Reset(len(smiles.usual))
 		kernel.Gram(p.block.Matrix, p.block.Gradient, g.differentiate(p.law, p.scale), g.curvature, g.errors)
-		kernel.Axpy(model.Matrix, 1, p.block.Matrix)
-		kernel.Axpy(model.Gradient, 1, p.block.Gradient)
-	}
-	for i, usual := range p.family.usual {
-		model.AddRidge(i, p.family.pull[i], x[i]-usual)
+		for i, slope := range p.block.Gradient {
+			model.Gradient[i] += slope
+			floats.Add(model.Row(i), p.block.Row(i))
+		}
 	}
 }
 
-// solve returns the best law near start, or near the family's usual one if start is nil.
+// solve returns the best law near start, or near the usual smile if start is nil.
 func (p *smileProblem) solve(ctx context.Context, start mixture.Law) (law mixture.Law, loss float64) {
 	x := encode(start, p.scale)
 	if start == nil {
-		x = append(x, p.family.usual...)
+		x = append(x, smiles.usual...)
 	}
-	if p.guard == nil && p.Loss(x) > farLoss*float64(len(p.precision)) {
-		p.widenSpreads(roughShare)
-		p.minimize(ctx, &lsq.Solver{Tolerance: 0.03}, x)
-		p.widenSpreads(0)
-	}
-	loss = p.minimize(ctx, &lsq.Solver{Tolerance: tolerance, MaxSteps: maxSteps, Damping: nearDamping}, x)
-	return decoded(x, p.scale), loss
+	loss = p.descend(ctx, p, x, smiles.bounds(p.scale))
+	return decode(x, p.scale), loss
 }
 
-func (p *smileProblem) minimize(ctx context.Context, solver *lsq.Solver, x []float64) (loss float64) {
-	result, _ := solver.Minimize(ctx, p, x, p.family.bounds(p.scale)) // the fit checks ctx after each stage
-	p.slice.steps += result.Steps
-	return result.Loss
+// descend minimises p, or a problem built on it. From far away it first widens
+// the spreads, lest most quotes be taken for outliers.
+func (p *smileProblem) descend(ctx context.Context, problem lsq.Problem, x []float64, bounds lsq.Bounds) (loss float64) {
+	minimize := func(solver lsq.Solver) float64 {
+		result, _ := solver.Minimize(ctx, problem, x, bounds) // the fit checks ctx after each stage
+		p.slice.steps += result.Steps
+		return result.Loss
+	}
+	if problem.Loss(x); p.quoteLoss > farLoss*float64(len(p.precision)) {
+		p.widenSpreads(roughShare)
+		minimize(roughSolver)
+		p.widenSpreads(0)
+	}
+	return minimize(fineSolver)
 }

@@ -1,6 +1,7 @@
 package surface
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,10 +14,10 @@ const (
 	// show. Over a hundred expiries it still sums to less than Tolerance.
 	slack = 1e-11
 
-	tailSDs      = 8    // beyond this a component's options are worth less than slack
+	tailSDs      = 7    // beyond this a component's options are worth less than slack
 	maxLogStrike = 30.0 // and so is any put below this
 	zoomPoints   = 16
-	zoomLevels   = 4
+	zoomLevels   = 3
 
 	minGrowth     = 1e-6 // the least share by which variance grows from knot to knot
 	maxTailWeight = 0.01
@@ -34,7 +35,7 @@ func Dominates(later, earlier mixture.Law) bool {
 // Shortfall returns the most by which an option is cheaper under later than
 // under earlier, over all strikes, and that option's log strike.
 func Shortfall(later, earlier mixture.Law) (amount, logStrike float64) {
-	grid := ResolvingGrid(slices.Concat(later, earlier))
+	grid := ResolvingGrid(slices.Concat(later, earlier), tailSDs)
 	gaps := priceGaps(later, earlier, grid)
 	for i, gap := range gaps {
 		at := grid[i]
@@ -78,18 +79,18 @@ func priceGaps(later, earlier mixture.Law, logStrikes []float64) []float64 {
 }
 
 // ResolvingGrid returns increasing log strikes that cover every component, two
-// to each of its standard deviations, out to where its options are worthless.
-func ResolvingGrid(law mixture.Law) []float64 {
+// to each of its standard deviations, out to so many of them from its mean.
+func ResolvingGrid(law mixture.Law, sds float64) []float64 {
 	const finest = 1e-9 // the step across a component with no spread
 	span := func(c mixture.Component) (low, high float64) {
-		return c.Mean - tailSDs*c.SD, c.Mean + c.SD*(c.SD+tailSDs)
+		return c.Mean - sds*c.SD, c.Mean + c.SD*(c.SD+sds)
 	}
 	first, last := math.Inf(1), math.Inf(-1)
 	for _, c := range law {
 		low, high := span(c)
 		first, last = min(first, low), max(last, high)
 	}
-	grid := make([]float64, 0, 4*tailSDs*len(law))
+	grid := make([]float64, 0, int(4*sds)*len(law))
 	for k := max(first, -maxLogStrike); k <= last; {
 		grid = append(grid, k)
 		step := math.Inf(1)
@@ -104,16 +105,11 @@ func ResolvingGrid(law mixture.Law) []float64 {
 }
 
 // dominate returns later, raised as little as will put it strictly above earlier.
-// A small shortfall is closed by moving a little weight to one wide lognormal.
-// After a gross one, later becomes earlier.
 func dominate(earlier, later mixture.Law) mixture.Law {
 	floor := Variance(earlier)
-	raised, ok := later, Dominates(later, earlier)
-	if !ok {
-		raised, ok = withTail(earlier, later)
-	}
-	if !ok {
-		raised = earlier
+	raised := later
+	if shortfall, logStrike := Shortfall(later, earlier); !(shortfall <= slack) {
+		raised = withTail(earlier, later, logStrike)
 	}
 	if Variance(raised) < floor*(1+minGrowth/2) {
 		return raised.Convolve(mixture.Gaussian(math.Sqrt(floor * minGrowth)))
@@ -122,41 +118,45 @@ func dominate(earlier, later mixture.Law) mixture.Law {
 }
 
 // withTail blends the least weight of a wide lognormal into later that makes it dominate.
-func withTail(earlier, later mixture.Law) (raised mixture.Law, ok bool) {
-	tail, weight := cheapestTail(earlier, later)
+// If that takes more than a trace, it returns earlier.
+func withTail(earlier, later mixture.Law, worstLogStrike float64) mixture.Law {
+	tail, weight := cheapestTail(earlier, later, worstLogStrike)
 	for step := 0; step < maxTailSteps && weight >= 0 && weight <= maxTailWeight; step++ {
-		raised = blend(later, tail, weight)
+		raised := blend(later, tail, weight)
 		shortfall, logStrike := Shortfall(raised, earlier)
 		if shortfall <= slack {
-			return raised, true
+			return raised
 		}
 		weight += shortfall / priceGaps(later, tail, []float64{logStrike})[0]
 	}
-	return nil, false
+	return earlier
 }
 
 // cheapestTail picks the lognormal that closes the shortfalls on a grid at least
 // cost. A wider one adds less to prices near the money (weight·sd) but more to
 // the variance (weight·sd²), so the cost lies between the two.
-func cheapestTail(earlier, later mixture.Law) (tail mixture.Law, weight float64) {
-	grid := ResolvingGrid(earlier)
-	shortfalls := priceGaps(later, earlier, grid)
-	var widest float64
-	for _, c := range earlier {
-		widest = max(widest, c.SD)
-	}
-	cost := math.Inf(1)
-	weight = cost
-	for rung := range tailRungs {
-		sd := widest * math.Pow(tailRungRatio, float64(rung))
-		var needed float64
-		for i, gain := range priceGaps(later, mixture.Gaussian(sd), grid) {
-			if shortfalls[i] > slack/2 {
-				needed = max(needed, shortfalls[i]/max(gain, 0))
-			}
+func cheapestTail(earlier, later mixture.Law, worstLogStrike float64) (tail mixture.Law, weight float64) {
+	var logStrikes, shortfalls []float64
+	grid := append(ResolvingGrid(earlier, tailSDs), worstLogStrike)
+	for i, gap := range priceGaps(later, earlier, grid) {
+		if gap > slack/2 {
+			logStrikes, shortfalls = append(logStrikes, grid[i]), append(shortfalls, gap)
 		}
-		if c := needed * sd * math.Sqrt(sd); c < cost {
-			tail, weight, cost = mixture.Gaussian(sd), needed, c
+	}
+	options := OutOfTheMoney(logStrikes)
+	prices, tailValues := make([]float64, options.Len()), black.NewValues(options.Len())
+	later.Price(prices, options)
+	widest := slices.MaxFunc(earlier, func(a, b mixture.Component) int { return cmp.Compare(a.SD, b.SD) }).SD
+	weight = math.Inf(1)
+	for rung, leastCost := 0, weight; rung < tailRungs; rung++ {
+		sd := widest * math.Pow(tailRungRatio, float64(rung))
+		black.Value(tailValues, options, 0, sd*sd)
+		var needed float64
+		for i, shortfall := range shortfalls {
+			needed = max(needed, shortfall/max(tailValues.Price[i]-prices[i], 0))
+		}
+		if cost := needed * sd * math.Sqrt(sd); cost < leastCost {
+			tail, weight, leastCost = mixture.Gaussian(sd), needed, cost
 		}
 	}
 	return tail, weight

@@ -12,15 +12,19 @@ import (
 	"github.com/eventvol/eventvol/models/mixture"
 )
 
-// reachRungs is the number of steps in which New looks for a knot's Reach.
-const reachRungs = 8
+const (
+	// reachRungs is the number of steps in which New looks for a knot's Reach.
+	reachRungs = 8
+	// A blend of two laws whose sds are closer than this ratio is as good as a scaled one.
+	closeSDRatio = 0.8
+)
 
 // Knot is the law of the log return to one expiry.
 type Knot struct {
 	Time     float64     `json:"time"` // on the variance clock
 	Law      mixture.Law `json:"law"`
 	Variance float64     `json:"variance"` // Law's total implied variance at the money
-	// Reach is the least factor by which Law may be scaled and still dominate the knot before.
+	// Reach is a factor by which Law may be scaled and still dominate the knot before.
 	Reach float64 `json:"reach"`
 }
 
@@ -48,6 +52,9 @@ func New(times []float64, laws []mixture.Law) Surface {
 // order, so the factors that pass form an interval.
 func reach(before, knot Knot) float64 {
 	least := math.Sqrt(before.Variance / knot.Variance)
+	if least > closeSDRatio {
+		return 1
+	}
 	factor := func(rung int) float64 { return 1 - (1-least)*float64(reachRungs-1-rung)/reachRungs }
 	return factor(sort.Search(reachRungs-1, func(rung int) bool {
 		return Dominates(knot.Law.Scale(factor(rung)), before.Law)

@@ -1,0 +1,37 @@
+package marketfit
+
+import (
+	"slices"
+
+	"github.com/eventvol/eventvol/models/surface"
+)
+
+// maxFallSpreads is how far the price at the money may fall from one expiry to a
+// later one, in their spreads, before one of the two is taken to be stale.
+const maxFallSpreads = 1
+
+// consistent parts the slices into the run with the most quotes whose variance at
+// the money never falls, and the rest. No surface could hold both, and a stale
+// expiry that stayed in would drag its neighbours with it.
+func consistent(all []*slice) (kept, stale []*slice) {
+	variances := make([]float64, len(all))
+	quotes, before := make([]int, len(all)), make([]int, len(all)) // of the best run that ends at each slice
+	last := 0
+	for i, s := range all {
+		variances[i], before[i] = surface.Variance(s.quoted), -1
+		for j, earlier := range all[:i] {
+			slack := 2 * maxFallSpreads * (s.relativeSpread + earlier.relativeSpread) // a variance moves twice as much as a price
+			if quotes[j] >= quotes[i] && variances[i]*(1+slack) >= variances[j] {
+				quotes[i], before[i] = quotes[j], j
+			}
+		}
+		if quotes[i] += len(s.mids); quotes[i] > quotes[last] {
+			last = i
+		}
+	}
+	for i := last; i >= 0; i = before[i] {
+		kept = append(kept, all[i])
+	}
+	slices.Reverse(kept)
+	return kept, slices.DeleteFunc(slices.Clone(all), func(s *slice) bool { return slices.Contains(kept, s) })
+}
