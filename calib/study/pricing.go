@@ -101,7 +101,9 @@ func (w *writer) surfaces() {
 
 func (w *writer) combinations() {
 	format := report.Fixed(2)
-	chart := &report.Chart{Title: "Errors on option combinations (Figure 2)", Mark: report.Bars, X: report.Axis{Title: "Mean absolute error, index points", Format: format}}
+	chart := &report.Chart{
+		Title: "Errors on option combinations (Figure 2)", Mark: report.Bars, X: report.Axis{Title: "Mean absolute error, index points", Format: format},
+	}
 	table := &report.Table{Key: "combinations", Title: "Errors on option combinations, in index points", Rank: report.Detail, Columns: []report.Column{
 		modelColumn, report.Label("combination", "Combination"), report.Figure("count", "Count", report.Fixed(0)), report.Figure("mae", "MAE", format),
 	}}
@@ -154,7 +156,8 @@ func (w *writer) network() {
 		report.Prose("The mdn is a small network that predicts a jump's distribution from other events, without seeing any of this event's spanning quotes. "+
 			"The mdn-calibrated model keeps that shape and fits one scale to them. The gap between the two is what history cannot supply."),
 		paired.Block(), chart.Block(), attribution.Block(),
-		w.schemeTable("epochs", longer, "Training for 200 epochs", "The usual training is 40. If more changes little, the limit is the information and not the optimiser."),
+		w.schemeTable("epochs", longer, "Training for 200 epochs",
+			"The usual training is 40. If more changes little, the limit is the information and not the optimiser."),
 		w.schemeTable("walk_forward", walkForward, "Training on earlier events only",
 			"The paper's folds train on later events too, which a desk cannot do. All rows are on the events that have enough history."),
 	)

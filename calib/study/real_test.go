@@ -41,7 +41,8 @@ func TestRealEventsReplicateThePaperAndExposeItsPlacebo(t *testing.T) {
 	if got := cell(t, result, "paired", "verdict", "gaussian − no-event", priceError.Title); got != "better" {
 		t.Errorf("gaussian is %v than no-event", got)
 	}
-	if market, published := cell(t, result, "placebo", "separation", marketModel), cell(t, result, "placebo", "separation", gaussian); market.(float64) < 0.85 || published.(float64) > 0.7 {
+	market, published := cell(t, result, "placebo", "separation", marketModel), cell(t, result, "placebo", "separation", gaussian)
+	if market.(float64) < 0.85 || published.(float64) > 0.7 {
 		t.Errorf("separation is %g for market and %g for gaussian", market, published)
 	}
 }
