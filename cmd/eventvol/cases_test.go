@@ -17,6 +17,25 @@ import (
 
 const marketOnly = "--model=market"
 
+func TestPricesWithNoImpliedVol(t *testing.T) {
+	chain := simulate.New(simulate.Config{Spot: 4127.83, Rate: new(0.01), Dividend: new(0.0), Days: 200, Quotes: 3000, Jumps: usual().Jumps[:1]})
+	expiry := day(2026, 9, 18) // 133 trading days of 252 away
+	snapshot := changed(chain.Snapshot, func(*market.Quote) {})
+	snapshot.Quotes = append(slices.DeleteFunc(snapshot.Quotes, func(q market.Quote) bool { return q.Strike == 2600 }),
+		market.Quote{Contract: market.Contract{Root: "SPX", Expiry: expiry, Right: market.Call, Strike: 2600}, Bid: 1529.5, Ask: 1530},
+		market.Quote{Contract: market.Contract{Root: "SPX", Expiry: expiry, Right: market.Call, Strike: 4401}, Bid: 4500, Ask: 4501},
+	)
+	rows := eventvol(t, "calibrate", saveQuotes(t, snapshot), "--rate=0.01", "--model=black-scholes", "--rows", save(t, ""), "--json")
+	var calibration pb.Calibration
+	rows.decode(&calibration)
+	if counts := dropped(&calibration); counts["BELOW_INTRINSIC"] != 1 || counts["ABOVE_CEILING"] != 1 {
+		t.Errorf("dropped %v", counts)
+	}
+	if served := contentsOf(t, rows.args[5]); strings.Contains(served, ",C,2600,") || strings.Contains(served, ",C,4401,") {
+		t.Error("a quote with no implied vol has a row")
+	}
+}
+
 func TestRateInTheWrongUnit(t *testing.T) {
 	quotes := saveQuotes(t, usual().Snapshot)
 	eventvol(t, "calibrate", quotes, "--rate", "4.3").fails("--rate: ", "0.043")
@@ -184,6 +203,20 @@ func TestSettledExpiriesAndOneWithCallsOnly(t *testing.T) {
 	})
 	snapshot.Quotes = slices.DeleteFunc(snapshot.Quotes, func(q market.Quote) bool { return q.Expiry == day(2026, 3, 12) && q.Right == market.Put })
 	eventvol(t, "calibrate", saveQuotes(t, snapshot), marketOnly).prints(" settled").notes("already settled", "2026-03-12")
+}
+
+func TestConcaveSmileIsFitted(t *testing.T) {
+	twoSided := mixture.Law{{Weight: 0.5, Mean: 0.025, SD: 0.002}, {Weight: 0.5, Mean: -0.025, SD: 0.002}}
+	chain := simulate.New(simulate.Config{Days: 8, Quotes: 900, Jumps: []simulate.Jump{{Event: usual().Jumps[0].Event, Law: twoSided}}})
+	quotes := saveQuotes(t, chain.Snapshot)
+	model := calibrated(t, quotes, marketOnly).Models[0]
+	if jump := targetJump(t, model); model.HeldOut.InsideShare < 0.95 || jump.Kurtosis > 1.5 || math.Abs(jump.Sd/0.025-1) > 0.05 {
+		t.Errorf("%v inside the spread, with the jump %v", model.HeldOut.InsideShare, jump)
+	}
+	smile := price(t, "SPXW,2026-03-11,P,5850\nSPXW,2026-03-11,C,6000\nSPXW,2026-03-11,C,6150", quotes).records()
+	if middle := smile[1].number(t, "iv"); middle < max(smile[0].number(t, "iv"), smile[2].number(t, "iv")) {
+		t.Errorf("the smile is not concave: %v", smile)
+	}
 }
 
 func TestSnapshotsMinutesApart(t *testing.T) {

@@ -66,6 +66,7 @@ func TestVendorFilesAreAnsweredOrRefused(t *testing.T) {
 	calibrate("datashop-subset.csv").fails("--root")
 	calibrate("historicaloptiondata.csv").fails("--at", "study")
 	calibrate("optionsdx-header.txt").fails("too few")
+	calibrate("optionsdx-header.txt --root=SPXW").fails("too few")
 
 	eventvol(t, "study", filepath.Join(dir, "formats", "historicaloptiondata.csv")).prints("historicaloptiondata.csv 2018-02-28")
 }
@@ -80,6 +81,7 @@ func TestMadeUpFilesConvertToOneLayout(t *testing.T) {
 	}
 	piped(t, contentsOf(t, in("orats.parquet")), "convert", "-", "--root=spxw").prints("2026-03-09T15:45:00-04:00,SPXW,2026-03-13,P,6025,47.2,47.7,0,0,6001.25")
 	eventvol(t, "convert", in("historicaloptiondata.csv")).prints("2026-03-06T16:00", "2026-03-09T16:00").notes("that day's close")
+	eventvol(t, "calibrate", in("optionsdx.txt"), "--root=SPXW").fails("too few")
 
 	packed := filepath.Join(t.TempDir(), "quotes.csv.gz")
 	eventvol(t, "convert", in("cboe-table.csv"), "-o", packed).prints()

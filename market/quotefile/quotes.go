@@ -71,7 +71,9 @@ func (r *quoteReader) readRow() error {
 		return err
 	}
 	if len(snapshot.Quotes) == cap(snapshot.Quotes) {
-		snapshot.Quotes = slices.Grow(snapshot.Quotes, min(3*len(snapshot.Quotes), 1<<16)) // append would copy a chain five times over
+		// Growing by append's quarters would copy a chain five times over.
+		const fullChain = 30_000
+		snapshot.Quotes = slices.Grow(snapshot.Quotes, min(7*len(snapshot.Quotes), fullChain))
 	}
 	snapshot.Quotes = append(snapshot.Quotes, r.quotes...)
 	if snapshot.File == "" {
