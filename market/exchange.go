@@ -51,14 +51,18 @@ func (x Exchange) Close(d Date) time.Time {
 
 // Previous returns the last trading day before a date.
 func (x Exchange) Previous(d Date) Date {
-	for d--; !x.IsOpen(d); d-- {
+	d--
+	for !x.IsOpen(d) {
+		d--
 	}
 	return d
 }
 
 // Next returns the first trading day after a date.
 func (x Exchange) Next(d Date) Date {
-	for d++; !x.IsOpen(d); d++ {
+	d++
+	for !x.IsOpen(d) {
+		d++
 	}
 	return d
 }

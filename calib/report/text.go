@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/eventvol/eventvol/internal/printable"
 	"github.com/eventvol/eventvol/market/quotefile"
 )
 
@@ -15,34 +15,24 @@ const textWidth = 100
 // Text writes a summary for a terminal: the findings and the main tables.
 func (d *Document) Text(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\n%s\n", printable(d.Title), wrap(d.Subtitle, ""))
+	fmt.Fprintf(&out, "%s\n%s\n", printable.Line(d.Title), wrap(d.Subtitle, ""))
 	for _, finding := range d.Findings {
 		fmt.Fprintf(&out, "* %s", wrap(finding, "  "))
 	}
 	for _, table := range d.tables() {
 		if table.Rank == "" {
-			fmt.Fprintf(&out, "\n%s\n%s%s", printable(table.Title), table.aligned(), wrap(table.Note, ""))
+			fmt.Fprintf(&out, "\n%s\n%s%s", printable.Line(table.Title), table.aligned(), wrap(table.Note, ""))
 		}
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-// printable keeps text from files out of the terminal's controls.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, text)
-}
-
 // wrap breaks a paragraph into whole lines, indenting all but the first.
 func wrap(text, indent string) string {
 	var out strings.Builder
 	column := 0
-	for i, word := range strings.Fields(printable(text)) {
+	for i, word := range strings.Fields(printable.Line(text)) {
 		length := utf8.RuneCountInString(word)
 		if i > 0 && column+length >= textWidth-len(indent) {
 			out.WriteString("\n" + indent)
@@ -62,9 +52,9 @@ func wrap(text, indent string) string {
 func (t *Table) aligned() string {
 	lines := make([]string, 2+len(t.Rows))
 	for i, column := range t.Columns {
-		cells := []string{printable(column.Title), ""}
+		cells := []string{printable.Line(column.Title), ""}
 		for _, row := range t.Rows {
-			cells = append(cells, printable(column.Format.Show(row[i])))
+			cells = append(cells, printable.Line(column.Format.Show(row[i])))
 		}
 		width := 0
 		for _, cell := range cells {

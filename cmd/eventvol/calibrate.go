@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -14,24 +15,26 @@ import (
 )
 
 type calibrateCommand struct {
-	Quotes    []string `arg:"" help:"Quote files that hold one snapshot between them; - is standard input."`
-	Model     []string `placeholder:"A,B" help:"The models to fit; eventvol models lists them and the default ones."`
-	Rows      string   `placeholder:"FILE" help:"Also write each quote beside each model's price, as CSV."`
-	Publish   bool     `help:"Make this the underlying's live calibration, if it passes its checks."`
-	HoldOut   string   `group:"Fit" placeholder:"FILE" xor:"split" help:"The contracts to hold out, in place of the seeded split."`
-	NoHoldOut bool     `group:"Fit" xor:"split" help:"Fit every quote and hold none out."`
-	RequestID string   `group:"Server" placeholder:"ID" help:"Makes a retry safe: the same id returns the first calibration."`
+	Quotes    []string   `arg:"" help:"Quote files that hold one snapshot between them; - is standard input."`
+	Model     []string   `placeholder:"A,B" help:"The models to fit; eventvol models lists them and the default ones."`
+	Rows      outputPath `placeholder:"FILE" help:"Also write each quote beside each model's price, as CSV; - is standard output."`
+	Publish   bool       `help:"Make this the underlying's live calibration, if it passes its checks."`
+	HoldOut   string     `group:"Fit" placeholder:"FILE" xor:"split" help:"The contracts to hold out, in place of the seeded split."`
+	NoHoldOut bool       `group:"Fit" xor:"split" help:"Fit every quote and hold none out."`
+	RequestID string     `group:"Server" placeholder:"ID" help:"Makes a retry safe: the same id returns the first calibration."`
 	viewFlags
 	snapshotFlags
 	serverFlags
 }
 
-func (cmd *calibrateCommand) Run(ctx context.Context, c *console) error {
-	if cmd.Publish {
-		if err := cmd.needRecord("--publish"); err != nil {
-			return err
-		}
+func (cmd *calibrateCommand) AfterApply() error {
+	if cmd.Publish && !cmd.hasRecord() {
+		return cmd.needRecord("--publish")
 	}
+	return oneOutput(cmd.JSON, cmd.Rows)
+}
+
+func (cmd *calibrateCommand) Run(ctx context.Context, c *console) error {
 	request, err := cmd.request(c, cmd.Quotes, cmd.Model)
 	if err != nil {
 		return err
@@ -48,12 +51,14 @@ func (cmd *calibrateCommand) Run(ctx context.Context, c *console) error {
 			return err
 		}
 		if cmd.Rows != "" {
-			if err := c.writeFile(cmd.Rows, func(w io.Writer) error { return writeRows(w, calibration) }); err != nil {
+			if err := c.writeFile(string(cmd.Rows), func(w io.Writer) error { return writeRows(w, calibration) }); err != nil {
 				return err
 			}
 		}
-		if err := cmd.show(c, calibration, cmd.hasRecord()); err != nil {
-			return err
+		if cmd.Rows != "-" {
+			if err := cmd.show(c, calibration, cmd.hasRecord()); err != nil {
+				return err
+			}
 		}
 		if failure := calibration.PublishFailure; failure != nil {
 			return fmt.Errorf("the calibration is stored but not published: %w", failureError(failure))
@@ -72,7 +77,24 @@ func calibrate(ctx context.Context, c *console, api *client.Client, request *pb.
 	})
 	fitting.clear()
 	c.calibrationNotes(calibration)
+	noteNearMisses(c, request.Events, calibration)
 	return calibration, err
+}
+
+// noteNearMisses points out a named event that may be a mistyped entry of the calendar.
+func noteNearMisses(c *console, named []*pb.Event, calibration *pb.Calibration) {
+	const week = 7 * 24 * time.Hour
+	events := calibration.GetPreparation().GetEvents()
+	for i, first := range events {
+		for _, second := range events[i+1:] {
+			isNamed := func(e *pb.Event) bool {
+				return slices.ContainsFunc(named, func(n *pb.Event) bool { return eventNames(n) == eventNames(e) })
+			}
+			if first.Kind == second.Kind && second.Time.AsTime().Sub(first.Time.AsTime()) < week && isNamed(first) != isNamed(second) {
+				c.note("--event adds to the calendar, which now has %s on both %s and %s", first.Kind, first.Date, second.Date)
+			}
+		}
+	}
 }
 
 // writeRows moves the per-quote rows out of a calibration and into CSV.

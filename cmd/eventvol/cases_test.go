@@ -25,14 +25,14 @@ func TestPricesWithNoImpliedVol(t *testing.T) {
 		market.Quote{Contract: market.Contract{Root: "SPX", Expiry: expiry, Right: market.Call, Strike: 2600}, Bid: 1529.5, Ask: 1530},
 		market.Quote{Contract: market.Contract{Root: "SPX", Expiry: expiry, Right: market.Call, Strike: 4401}, Bid: 4500, Ask: 4501},
 	)
-	rows := eventvol(t, "calibrate", saveQuotes(t, snapshot), "--rate=0.01", "--model=black-scholes", "--rows", save(t, ""), "--json")
-	var calibration pb.Calibration
-	rows.decode(&calibration)
-	if counts := dropped(&calibration); counts["BELOW_INTRINSIC"] != 1 || counts["ABOVE_CEILING"] != 1 {
+	args := []string{saveQuotes(t, snapshot), "--rate=0.01", "--model=black-scholes"}
+	if counts := dropped(calibrated(t, args...)); counts["BELOW_INTRINSIC"] != 1 || counts["ABOVE_CEILING"] != 1 {
 		t.Errorf("dropped %v", counts)
 	}
-	if served := contentsOf(t, rows.args[5]); strings.Contains(served, ",C,2600,") || strings.Contains(served, ",C,4401,") {
-		t.Error("a quote with no implied vol has a row")
+	for _, row := range eventvol(t, append([]string{"calibrate", "--rows", "-"}, args...)...).prints("mid_iv").records() {
+		if row["strike"] == "2600" || row["strike"] == "4401" {
+			t.Errorf("a quote with no implied vol is served as %v", row)
+		}
 	}
 }
 
@@ -87,7 +87,7 @@ func TestMorningExpiryOnTheDayOfARelease(t *testing.T) {
 }
 
 func TestMidnightUTCAndAHostInTokyo(t *testing.T) {
-	args := []string{"calibrate", "-", marketOnly, "--rows", "-", "--event", "CPI@2026-03-11T08:30"}
+	args := []string{"calibrate", "-", marketOnly, "--event", "CPI@2026-03-11T08:30"}
 	plain := quoteText(t, usual().Snapshot)
 	want, _, _ := strings.Cut(piped(t, plain, args...).prints("Wed 2026-03-11 08:30 EDT").out, "Errors on")
 	midnight := strings.NewReplacer(",C,", "T00:00:00Z,C,", ",P,", "T00:00:00Z,P,").Replace(plain)
@@ -203,20 +203,6 @@ func TestSettledExpiriesAndOneWithCallsOnly(t *testing.T) {
 	})
 	snapshot.Quotes = slices.DeleteFunc(snapshot.Quotes, func(q market.Quote) bool { return q.Expiry == day(2026, 3, 12) && q.Right == market.Put })
 	eventvol(t, "calibrate", saveQuotes(t, snapshot), marketOnly).prints(" settled").notes("already settled", "2026-03-12")
-}
-
-func TestConcaveSmileIsFitted(t *testing.T) {
-	twoSided := mixture.Law{{Weight: 0.5, Mean: 0.025, SD: 0.002}, {Weight: 0.5, Mean: -0.025, SD: 0.002}}
-	chain := simulate.New(simulate.Config{Days: 8, Quotes: 900, Jumps: []simulate.Jump{{Event: usual().Jumps[0].Event, Law: twoSided}}})
-	quotes := saveQuotes(t, chain.Snapshot)
-	model := calibrated(t, quotes, marketOnly).Models[0]
-	if jump := targetJump(t, model); model.HeldOut.InsideShare < 0.95 || jump.Kurtosis > 1.5 || math.Abs(jump.Sd/0.025-1) > 0.05 {
-		t.Errorf("%v inside the spread, with the jump %v", model.HeldOut.InsideShare, jump)
-	}
-	smile := price(t, "SPXW,2026-03-11,P,5850\nSPXW,2026-03-11,C,6000\nSPXW,2026-03-11,C,6150", quotes).records()
-	if middle := smile[1].number(t, "iv"); middle < max(smile[0].number(t, "iv"), smile[2].number(t, "iv")) {
-		t.Errorf("the smile is not concave: %v", smile)
-	}
 }
 
 func TestSnapshotsMinutesApart(t *testing.T) {

@@ -63,6 +63,7 @@ func TestCalibrateFlagsReachTheFit(t *testing.T) {
 	if got := fit("--hold-out", save(t, "symbol\nSPXW260312P05950000"), "--min-held-out=1").Models[0]; got.HeldOut.Count != 1 {
 		t.Errorf("--hold-out scores %d quotes", got.HeldOut.Count)
 	}
+	eventvol(t, "calibrate", quotes, marketOnly, "--event=CPI@2026-03-12").notes("CPI on both 2026-03-11 and 2026-03-12")
 	for flag, mention := range map[string]string{
 		"--model=garch": "--model: ", "--base=cubic": "--base: ", "--min-training=9999": "--min-training: ", "--event=CPI@2026-02-13": "--event: ",
 		"--event=VOTE@2026-03-12": "no usual time", "--at=soon": "--at: ", "--publish": "--server", "--timeout=1ns": "--timeout", "--paths=99999999": "--paths: ",

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -18,6 +17,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/eventvol/eventvol/internal/printable"
 	"github.com/eventvol/eventvol/market/quotefile"
 )
 
@@ -28,18 +28,8 @@ type console struct {
 	out, err io.Writer
 }
 
-// printable keeps text out of the terminal's controls, and on one line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, text)
-}
-
 func (c *console) status(format string, args ...any) {
-	fmt.Fprintln(c.err, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.err, printable.Line(fmt.Sprintf(format, args...)))
 }
 
 func (c *console) note(format string, args ...any) { c.status("note: "+format, args...) }

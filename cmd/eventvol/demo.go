@@ -47,7 +47,7 @@ func (cmd *demoCommand) Run(ctx context.Context, c *console) error {
 	}
 	err = cmd.print(c, calibration, func(p *page) {
 		p.line(label)
-		drawCalibration(p, calibration)
+		drawCalibration(p, calibration, false)
 		drawRecovery(p, chain.Jumps, calibration)
 	})
 	if err != nil || !cmd.Serve {

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -51,22 +48,12 @@ func (f *jobFlags) runJob(ctx context.Context, c *console, result *resultFlags, 
 
 // resultFlags say where a job's result goes.
 type resultFlags struct {
-	HTML reportPath `placeholder:"FILE" help:"Write the whole report, with its charts, as one page."`
-	CSV  reportPath `placeholder:"FILE" help:"Write every table as CSV; - is standard output."`
+	HTML outputPath `placeholder:"FILE" help:"Write the whole report, with its charts, as one page."`
+	CSV  outputPath `placeholder:"FILE" help:"Write every table as CSV; - is standard output."`
 	jsonFlag
 }
 
-// reportPath is a file to write at the end of a long job, so its folder is checked at the start.
-type reportPath string
-
-func (r *reportPath) UnmarshalText(text []byte) error {
-	*r = reportPath(text)
-	if info, err := os.Stat(string(text)); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file in it", text)
-	}
-	_, err := os.Stat(filepath.Dir(string(text)))
-	return err
-}
+func (f *resultFlags) AfterApply() error { return oneOutput(f.JSON, f.HTML, f.CSV) }
 
 // finish follows a job to its end and prints what it made.
 func (f *resultFlags) finish(ctx context.Context, c *console, api *client.Client, job *pb.Job) error {
@@ -95,10 +82,10 @@ func (f *resultFlags) writeReports(ctx context.Context, c *console, api *client.
 	var failures []error // one report that cannot be written does not lose the others
 	for _, output := range []struct {
 		format string
-		path   reportPath
+		path   outputPath
 	}{
-		{"json", reportPath(when(f.JSON, "-"))},
-		{"text", reportPath(when(!f.JSON && f.HTML != "-" && f.CSV != "-", "-"))},
+		{"json", outputPath(when(f.JSON, "-"))},
+		{"text", outputPath(when(!f.JSON && f.HTML != "-" && f.CSV != "-", "-"))},
 		{"html", f.HTML},
 		{"csv", f.CSV},
 	} {

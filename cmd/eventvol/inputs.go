@@ -86,7 +86,7 @@ type ruleFlags struct {
 	AllowSameDay      bool     `help:"Accept a target that shares its day with another event."`
 }
 
-func (f ruleFlags) message() *pb.Rules {
+func (f ruleFlags) rules() *pb.Rules {
 	if f == (ruleFlags{}) {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (f ruleFlags) message() *pb.Rules {
 func (f *fitFlags) calibrationOptions(c *console, models []string) (*pb.CalibrationOptions, error) {
 	options := &pb.CalibrationOptions{
 		Models: models, Base: f.Base, Rate: (*float64)(f.Rate), Seed: f.Seed, TrainedModelId: f.Trained,
-		Training: &pb.Training{Paths: f.Paths, Epochs: f.Epochs}, Rules: f.ruleFlags.message(),
+		Training: &pb.Training{Paths: f.Paths, Epochs: f.Epochs}, Rules: f.rules(),
 	}
 	for _, declared := range f.DeclareRoot {
 		options.Roots = append(options.Roots, declared.message())

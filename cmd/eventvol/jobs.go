@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -87,6 +88,10 @@ func (cmd *cancelJob) Run(ctx context.Context, c *console) error {
 type watchJob struct {
 	resultFlags
 	storedFlags
+}
+
+func (cmd *watchJob) AfterApply() error {
+	return cmp.Or(cmd.resultFlags.AfterApply(), cmd.storedFlags.AfterApply())
 }
 
 func (cmd *watchJob) Run(ctx context.Context, c *console) error {

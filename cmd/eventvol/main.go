@@ -85,8 +85,13 @@ func run(ctx context.Context, args []string, c *console) int {
 
 // commandPath names as much of a command as was understood before a usage error.
 func commandPath(err error) string {
-	if misuse, ok := errors.AsType[*kong.ParseError](err); ok && misuse.Context != nil && misuse.Context.Selected() != nil {
-		return misuse.Context.Selected().FullPath()
+	path := "eventvol"
+	if misuse, ok := errors.AsType[*kong.ParseError](err); ok && misuse.Context != nil {
+		for _, step := range misuse.Context.Path {
+			if step.Command != nil {
+				path += " " + step.Command.Name
+			}
+		}
 	}
-	return "eventvol"
+	return path
 }

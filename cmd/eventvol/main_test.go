@@ -65,15 +65,17 @@ func TestHelpAndMisuse(t *testing.T) {
 	eventvol(t, "help", "price").prints("--contracts")
 	eventvol(t, "--version").prints("eventvol ", "kernels")
 	for mention, args := range map[string][]string{
-		"calibrate":              {"calibrat"},
-		"eventvol price --help":  {"price", "quotes.csv"},
-		"KIND@TIME":              {"calibrate", "quotes.csv", "--event", "CPI"},
-		"4.3%":                   {"calibrate", "quotes.csv", "--rate", "NaN"},
-		"ROOT=UNDERLYING":        {"calibrate", "quotes.csv", "--declare-root", "SPY"},
-		"no such file":           {"study", ".", "--html", "absent/report.html"},
-		"--data-dir":             {"events", "put", "CPI@2026-03-12"},
-		"90d":                    {"serve", "--retain", "soon"},
-		"can't be used together": {"serve", "--data-dir", "here", "--database", "postgres:///there"},
+		"calibrate":                  {"calibrat"},
+		"eventvol price --help":      {"price", "quotes.csv"},
+		"KIND@TIME":                  {"calibrate", "quotes.csv", "--event", "CPI"},
+		"4.3%":                       {"calibrate", "quotes.csv", "--rate", "NaN"},
+		"ROOT=UNDERLYING":            {"calibrate", "quotes.csv", "--declare-root", "SPY"},
+		"no such file":               {"study", ".", "--html", "absent/report.html"},
+		"--data-dir":                 {"events", "put", "CPI@2026-03-12"},
+		"one format":                 {"study", ".", "--json", "--csv", "-"},
+		"eventvol jobs watch --help": {"jobs", "watch", "1"},
+		"90d":                        {"serve", "--retain", "soon"},
+		"can't be used together":     {"serve", "--data-dir", "here", "--database", "postgres:///there"},
 	} {
 		if got := eventvol(t, args...).fails(mention); got.status != exitUsage {
 			t.Errorf("%q: exit %d", args, got.status)

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/eventvol/eventvol/internal/printable"
 	"github.com/eventvol/eventvol/market"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 )
@@ -18,7 +19,7 @@ import (
 type page struct{ text []byte }
 
 func (p *page) line(format string, args ...any) {
-	p.text = append(append(p.text, strings.TrimRight(printable(fmt.Sprintf(format, args...)), " ")...), '\n')
+	p.text = append(append(p.text, strings.TrimRight(printable.Line(fmt.Sprintf(format, args...)), " ")...), '\n')
 }
 
 // heading starts a paragraph.
@@ -116,6 +117,11 @@ func eventNames(events ...*pb.Event) string {
 		}
 	}
 	return strings.TrimSpace(strings.Join(names, " + "))
+}
+
+// firstAndMore names some events by the first of them.
+func firstAndMore(first *pb.Event, events int) string {
+	return eventNames(first) + when(events > 1, " and "+count(events-1)+" more")
 }
 
 // words turns an API constant such as JOB_STATE_RUNNING, less its prefix, into "running".

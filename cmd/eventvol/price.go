@@ -47,7 +47,7 @@ type scenarioFlags struct {
 	WhatIf        []whatIfValue `placeholder:"KIND@DATE=SD" sep:"none" help:"Give an event's jump another size, as in CPI@2026-03-11=1.2%."`
 }
 
-func (f *scenarioFlags) message() *pb.Scenario {
+func (f *scenarioFlags) scenario() *pb.Scenario {
 	scenario := &pb.Scenario{
 		ValuationTime: f.ValuationTime.message, Spot: f.Spot, BaseVolShift: float64(f.VolShift), WithoutEvents: eventMessages(f.Without),
 		Sticky: pb.Sticky(pb.Sticky_value["STICKY_"+strings.ToUpper(f.Sticky)]),
@@ -87,7 +87,7 @@ func (cmd *priceCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	request := &pb.PriceOptionsRequest{
-		Model: cmd.Model, Contracts: client.Contracts(contracts), Scenario: cmd.scenarioFlags.message(), IncludeGreeks: cmd.Greeks, AllowStale: cmd.AllowStale,
+		Model: cmd.Model, Contracts: client.Contracts(contracts), Scenario: cmd.scenario(), IncludeGreeks: cmd.Greeks, AllowStale: cmd.AllowStale,
 	}
 	if cmd.MaxAge != 0 {
 		request.MaxAge = durationpb.New(cmd.MaxAge)
@@ -210,7 +210,7 @@ func priceNote(price *pb.OptionPrice, events []*pb.Event) string {
 	}
 	var notes []string
 	if kept := price.UnremovedEvents; len(kept) > 0 {
-		notes = append(notes, "ex_event_price keeps "+eventNames(events[kept[0]])+when(len(kept) > 1, fmt.Sprintf(" and %d more", len(kept)-1)))
+		notes = append(notes, "ex_event_price keeps "+firstAndMore(events[kept[0]], len(kept)))
 	}
 	if price.BeyondCalendar {
 		notes = append(notes, "expires after the event calendar has run out")

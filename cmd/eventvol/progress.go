@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/eventvol/eventvol/internal/printable"
 )
 
 // progress shows long work on standard error: a bar to a person, and a line for each step to a log.
@@ -21,7 +23,7 @@ func (p *progress) show(step string, share float64) {
 		p.step = step
 		if p.console.interactive() {
 			p.bar = progressbar.NewOptions(resolution,
-				progressbar.OptionSetWriter(p.console.err), progressbar.OptionSetDescription(printable(step)), progressbar.OptionSetWidth(30),
+				progressbar.OptionSetWriter(p.console.err), progressbar.OptionSetDescription(printable.Line(step)), progressbar.OptionSetWidth(30),
 				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 		} else {
 			p.console.status("%s", step)

@@ -66,7 +66,7 @@ type securityFlags struct {
 	AllowedHost        []string `placeholder:"NAME" env:"EVENTVOL_ALLOWED_HOST" help:"A name, besides localhost, by which a server with no authentication may be reached over HTTP."`
 }
 
-func (f *securityFlags) config() (auth.Config, error) {
+func (f *securityFlags) authConfig() (auth.Config, error) {
 	tokens, err := readTokens(f.TokensFile)
 	readOnlyTokens, readOnlyErr := readTokens(f.ReadOnlyTokensFile)
 	return auth.Config{
@@ -128,7 +128,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	security, err := cmd.securityFlags.config()
+	security, err := cmd.authConfig()
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/eventvol/eventvol/client"
+	"github.com/eventvol/eventvol/internal/printable"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 )
 
@@ -43,5 +44,5 @@ func (f *jobFlags) title(paths []string) string {
 	if f.Title != "" || len(paths) == 0 {
 		return f.Title
 	}
-	return printable(filepath.Base(paths[0]))
+	return printable.Line(filepath.Base(paths[0]))
 }

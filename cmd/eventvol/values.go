@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -137,6 +140,26 @@ func (d dateValue) midnight(days market.Date) *timestamppb.Timestamp {
 		return nil
 	}
 	return timestamppb.New((date + days).At(0, 0))
+}
+
+// outputPath is a file to write once the work is done, so its folder is checked at the start. "-" is standard output.
+type outputPath string
+
+func (o *outputPath) UnmarshalText(text []byte) error {
+	*o = outputPath(text)
+	if info, err := os.Stat(string(text)); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file in it", text)
+	}
+	_, err := os.Stat(filepath.Dir(string(text)))
+	return err
+}
+
+// oneOutput refuses two formats on standard output.
+func oneOutput(json bool, paths ...outputPath) error {
+	if piped := slices.DeleteFunc(paths, func(path outputPath) bool { return path != "-" }); len(piped) > 1 || len(piped) == 1 && json {
+		return errors.New("standard output takes one format; name a file for the other")
+	}
+	return nil
 }
 
 // zoneValue is a time zone's name.

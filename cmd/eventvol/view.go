@@ -11,14 +11,14 @@ import (
 
 // viewFlags choose how a calibration is shown.
 type viewFlags struct {
-	Details bool `help:"Also show screening, expiries, jump components, straddle errors and parameters; in JSON, the curves."`
+	Details bool `help:"Also show every event, screening, expiries, jump components, straddle errors and parameters; in JSON, the curves."`
 	jsonFlag
 }
 
 // show prints a calibration, with its id if it is stored where that can be used.
 func (f viewFlags) show(c *console, calibration *pb.Calibration, stored bool) error {
 	return f.print(c, calibration, func(p *page) {
-		drawCalibration(p, calibration)
+		drawCalibration(p, calibration, f.Details)
 		if f.Details {
 			drawDetails(p, calibration)
 		}
@@ -64,7 +64,7 @@ var rateSources = map[pb.RateSource]string{
 	pb.RateSource_RATE_SOURCE_REQUEST: "given", pb.RateSource_RATE_SOURCE_CHAIN: "from the chain", pb.RateSource_RATE_SOURCE_DEFAULT: "assumed",
 }
 
-func drawCalibration(p *page, calibration *pb.Calibration) {
+func drawCalibration(p *page, calibration *pb.Calibration, everyJump bool) {
 	prepared := calibration.GetPreparation()
 	p.heading("%s at %s, quoted %s, rate %s (%s)", calibration.Underlying, fixed(prepared.GetSpot(), 2), clock(calibration.QuoteTime),
 		percent(prepared.GetRate(), 2), rateSources[prepared.GetRateSource()])
@@ -75,7 +75,9 @@ func drawCalibration(p *page, calibration *pb.Calibration) {
 	if unused := unusedQuotes(s); unused != "" {
 		p.line("Unused  %s", unused)
 	}
-	drawJumps(p, calibration)
+	drawTarget(p, calibration)
+	drawOtherEvents(p, calibration, everyJump)
+	drawUnscheduled(p, calibration)
 	drawScores(p, calibration)
 	failures := byModel(calibration, func(m *pb.ModelResult) []string {
 		if m.Failure == nil {
@@ -107,43 +109,61 @@ func modelLabel(m *pb.ModelResult) string {
 
 const jumpColumns = ">sd|>90% interval|>expected move|>in points|>skew|>kurtosis|"
 
-func drawJumps(p *page, calibration *pb.Calibration) {
-	var targets, others, unscheduled, suspects [][]string
-	spot := calibration.GetPreparation().GetSpot()
+func drawTarget(p *page, calibration *pb.Calibration) {
+	var rows [][]string
 	for _, model := range calibration.Models {
-		var unidentified []*pb.Event
-		for _, jump := range model.Jumps {
+		if i := slices.IndexFunc(model.Jumps, (*pb.Jump).GetTarget); i >= 0 {
+			jump := model.Jumps[i]
+			rows = append(rows, append([]string{modelLabel(model), when(len(jump.Events) > 1, eventNames(jump.Events...))},
+				jumpCells(jump, calibration.GetPreparation().GetSpot())...))
+		}
+	}
+	p.section("Implied jump at "+eventNames(calibration.Target), "model|events|"+jumpColumns, rows)
+}
+
+// drawOtherEvents lists the next few jumps and any later one that stands out. A full chain spans a hundred.
+func drawOtherEvents(p *page, calibration *pb.Calibration, everyJump bool) {
+	const nextFew = 4
+	var rows [][]string
+	unlisted := 0
+	for _, model := range calibration.Models {
+		for i, jump := range model.Jumps {
 			switch {
 			case jump.Target:
-				targets = append(targets, append([]string{modelLabel(model), when(len(jump.Events) > 1, eventNames(jump.Events...))}, jumpCells(jump, spot)...))
-			case jump.Status == pb.JumpStatus_JUMP_STATUS_UNIDENTIFIED:
-				unidentified = append(unidentified, jump.Events...)
+			case everyJump || i < nextFew || jump.Status == pb.JumpStatus_JUMP_STATUS_SIGNIFICANT || jump.Status == pb.JumpStatus_JUMP_STATUS_ESTIMATED:
+				name := eventNames(jump.Events...)
+				if len(jump.Events) > 2 && !everyJump {
+					name = firstAndMore(jump.Events[0], len(jump.Events))
+				}
+				rows = append(rows, append([]string{model.Name, name}, jumpCells(jump, calibration.GetPreparation().GetSpot())...))
 			default:
-				others = append(others, append([]string{model.Name, eventNames(jump.Events...)}, jumpCells(jump, spot)...))
+				unlisted += len(jump.Events)
 			}
 		}
-		if len(unidentified) > 0 {
-			others = append(others, []string{model.Name, eventNames(unidentified[0]) + when(len(unidentified) > 1, fmt.Sprintf(" and %d more", len(unidentified)-1)),
-				"", "", "", "", "", "", unidentifiedRemark})
-		}
+	}
+	p.section("Other events", "model|event|"+jumpColumns, rows)
+	if unlisted > 0 {
+		p.line("  Left out as not isolated, or not told from zero: %s. --details lists them.", plural(unlisted, "later event"))
+	}
+}
+
+func drawUnscheduled(p *page, calibration *pb.Calibration) {
+	var poisson, suspects [][]string
+	for _, model := range calibration.Models {
 		if j := model.PoissonJumps; j != nil {
-			unscheduled = append(unscheduled, []string{model.Name, fixed(j.PerYear, 2), percent(j.Mean, 2), percent(j.Sd, 2)})
+			poisson = append(poisson, []string{model.Name, fixed(j.PerYear, 2), percent(j.Mean, 2), percent(j.Sd, 2)})
 		}
 		for _, s := range model.Suspects {
 			suspects = append(suspects, []string{model.Name, clock(s.StartTime), clock(s.EndTime), percent(s.ExcessSd, 2), fixed(s.Score, 1)})
 		}
 	}
-	p.section("Implied jump at "+eventNames(calibration.Target), "model|events|"+jumpColumns, targets)
-	p.section("Other events", "model|event|"+jumpColumns, others)
 	p.section("Variance that no event in the calendar explains", "model|from|to|>as a jump's sd|>score", suspects)
-	p.section("Unscheduled jumps", "model|>a year|>mean|>sd", unscheduled)
+	p.section("Unscheduled jumps", "model|>a year|>mean|>sd", poisson)
 }
-
-const unidentifiedRemark = "not isolated by any expiries"
 
 func jumpCells(jump *pb.Jump, spot float64) []string {
 	if jump.Status == pb.JumpStatus_JUMP_STATUS_UNIDENTIFIED {
-		return []string{"", "", "", "", "", "", unidentifiedRemark}
+		return []string{"", "", "", "", "", "", "not isolated by any expiries"}
 	}
 	remark := when(jump.AtBound, "on a bound")
 	if jump.Status == pb.JumpStatus_JUMP_STATUS_INSIGNIFICANT {

@@ -24,7 +24,7 @@ type workFlags struct {
 }
 
 func (cmd *workerCommand) Run(ctx context.Context, c *console) error {
-	security, err := cmd.securityFlags.config()
+	security, err := cmd.authConfig()
 	if err != nil {
 		return err
 	}

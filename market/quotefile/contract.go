@@ -65,7 +65,7 @@ func (t *table) contract(s *side) market.Contract {
 	if s.has(strike) {
 		c.Strike = t.number(s.columns[strike]) / t.strikesPerPoint(s)
 	}
-	if isSymbol && !(complete && s.has(root)) {
+	if isSymbol && (!complete || !s.has(root)) {
 		t.applySymbol(&c, s, named)
 	} else {
 		c.Expiry = t.expiry(s)

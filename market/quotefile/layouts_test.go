@@ -32,7 +32,7 @@ var (
 func prices(quotes []market.Quote) []string {
 	lines := make([]string, len(quotes))
 	for i, q := range quotes {
-		lines[i] = q.Contract.String() + " " + Number(q.Bid) + " " + Number(q.Ask)
+		lines[i] = q.String() + " " + Number(q.Bid) + " " + Number(q.Ask)
 	}
 	slices.Sort(lines)
 	return lines

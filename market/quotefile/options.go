@@ -26,6 +26,8 @@ type Options struct {
 
 	MaxBytes  int64 // limits what a compressed file may unpack to; zero is no limit
 	MaxQuotes int   // limits the snapshot that Read returns; zero is no limit
+
+	manyTimes bool // set by Panel, for whose messages one --at is no cure
 }
 
 // SetAt sets At or On from a time or a date as a person types it. Set Zone and DateOrder first.

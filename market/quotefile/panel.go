@@ -26,6 +26,7 @@ func Panel(options Options, files ...File) iter.Seq2[Snapshot, error] {
 func panel(options Options, files []File, rowsInMemory int) iter.Seq2[Snapshot, error] {
 	return func(yield func(Snapshot, error) bool) {
 		var n notes
+		options.manyTimes = true
 		s := sorter{groups: map[int64]*group{}, rowsInMemory: rowsInMemory}
 		defer s.close()
 		err := readQuotes(options, files, &n, s.destination)

@@ -20,7 +20,7 @@ import (
 
 // parquetRows spells a Parquet file's values as text, for the one row reader.
 type parquetRows struct {
-	reader  *parquet.Reader
+	reader  parquet.Rows
 	spell   []func(parquet.Value) string // by column; nil for one that is not read
 	batch   []parquet.Row
 	pending []parquet.Row
@@ -52,7 +52,7 @@ func (t *table) openParquet(raw, buffered io.Reader) (err error) {
 		return err
 	}
 	rows := &parquetRows{
-		reader: parquet.NewReader(file), batch: make([]parquet.Row, 256),
+		reader: parquet.MultiRowGroup(file.RowGroups()...).Rows(), batch: make([]parquet.Row, 256),
 		spell: make([]func(parquet.Value) string, len(paths)), cells: make([]string, len(paths)),
 	}
 	for i, path := range paths {

@@ -1,6 +1,7 @@
 package quotefile
 
 import (
+	"fmt"
 	"regexp"
 	"time"
 
@@ -31,7 +32,12 @@ func (r *quoteReader) timeOn(date market.Date) time.Time {
 	if !r.options.At.IsZero() && r.options.day() == date {
 		return r.options.At
 	}
-	r.notes.add("CLOSE_ASSUMED", "quotes with a date and no time are taken as that day's close; --at gives another time")
+	const assumed = "quotes with a date and no time are taken as that day's close"
+	if r.options.manyTimes {
+		r.notes.add("CLOSE_ASSUMED", assumed)
+	} else {
+		r.notes.add("CLOSE_ASSUMED", assumed+"; --at gives another time")
+	}
 	return closeOf(date)
 }
 
@@ -77,11 +83,14 @@ func (r *quoteReader) fileTime() time.Time {
 	case ok:
 		return r.timeOn(s.date)
 	}
-	const cure = "give the time of the quotes, as in --at 2026-03-10T15:45 (New York) or --at 2026-03-10 (the close)"
-	r.err = fault.New(fault.Invalid, "NO_QUOTE_TIME", "%s does not say when it was quoted", r.name).Fix(cure)
+	cause, cure := "it does not say when it was quoted", "give the time of the quotes, as in --at 2026-03-10T15:45 (New York) or --at 2026-03-10 (the close)"
 	if written != "" {
-		r.err = fault.New(fault.Invalid, "NO_QUOTE_TIME", "%s: the title's date %q is not one clear date or time", r.name, clip(written)).Fix(cure)
+		cause = fmt.Sprintf("the title's date %q is not one clear date or time", clip(written))
 	}
+	if r.options.manyTimes {
+		cure = "date it with `eventvol convert --at 2026-03-10T15:45` (New York)"
+	}
+	r.err = fault.New(fault.Invalid, "NO_QUOTE_TIME", "%s: %s", r.name, cause).Fix("%s", cure)
 	return time.Time{}
 }
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/eventvol/eventvol/internal/printable"
 	"github.com/eventvol/eventvol/market"
 )
 
@@ -43,12 +43,7 @@ func inert(cell string) string {
 	if cell == "" || cell[0] >= '0' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsFunc(cell, unusual) || plainNumber.MatchString(cell) {
 		return cell
 	}
-	return formulaStart.ReplaceAllString(strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, cell), "$1'$2")
+	return formulaStart.ReplaceAllString(printable.Line(cell), "$1'$2")
 }
 
 // Flush writes what is buffered and returns the first error met.
