@@ -14,7 +14,7 @@ const (
 	// minExEventShare of an expiry's variance is taken to remain once its jumps are out.
 	minExEventShare = 0.005
 	// minKeptShare of a component's variance is left to it when a start is narrowed.
-	minKeptShare = 0.25
+	minKeptShare = 0.5
 )
 
 // warmStart is what a fit leaves of one expiry for the next fit to start from.
@@ -42,17 +42,21 @@ func (s *slice) fitQuoted(ctx context.Context) {
 
 // takeOut fits the ex-event law that gives the quotes once convolved with jumps.
 func (s *slice) takeOut(ctx context.Context, jumps mixture.Law) {
-	if slices.Equal(jumps, s.jumps) {
+	before := s.jumps
+	if s.jumps = jumps; slices.Equal(jumps, before) {
 		return
 	}
-	start := narrowed(s.exEvent, variance(jumps)-variance(s.jumps))
-	if len(jumps) != len(s.jumps) {
+	start, exact := narrowed(s.exEvent, variance(jumps)-variance(before))
+	if exact && len(jumps) == 1 && len(before) == 1 {
+		s.exEvent = start // one normal for another changes no price
+		return
+	}
+	if len(jumps) != len(before) && variance(jumps) > minShapedShare*s.sd*s.sd {
 		start = nil // the law so far holds a shape that is now the jump's
 	}
-	if warm := s.warm.rescaled(s.warm.ExEvent, s.sd); warm != nil && slices.Equal(s.jumps, noMove) {
+	if warm := s.warm.rescaled(s.warm.ExEvent, s.sd); warm != nil && slices.Equal(before, noMove) {
 		start = warm
 	}
-	s.jumps = jumps
 	s.exEvent, s.loss = s.exEventProblem().solve(ctx, start)
 }
 
@@ -64,13 +68,16 @@ func (s *slice) exEventProblem() *smileProblem {
 }
 
 // narrowed takes a normal's variance out of a law, as far as each component can spare it.
-func narrowed(law mixture.Law, by float64) mixture.Law {
-	narrow := make(mixture.Law, len(law))
+func narrowed(law mixture.Law, by float64) (narrow mixture.Law, exact bool) {
+	narrow, exact = make(mixture.Law, len(law)), true
 	for i, c := range law {
-		kept := max(c.SD*c.SD-by, minKeptShare*c.SD*c.SD)
+		kept := c.SD*c.SD - by
+		if least := minKeptShare * c.SD * c.SD; kept < least {
+			kept, exact = least, false
+		}
 		narrow[i] = mixture.Component{Weight: c.Weight, Mean: c.LogForward() - kept/2, SD: math.Sqrt(kept)}
 	}
-	return narrow
+	return narrow, exact
 }
 
 func variance(law mixture.Law) float64 {

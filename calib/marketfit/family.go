@@ -19,11 +19,12 @@ type family struct {
 	usual        []float64
 	pull         []float64 // weighs a unit's departure against an error of one half spread
 	maxLogWeight float64   // either side of zero
+	minSD        float64   // a narrow component of a smile is a spike in its density and in gamma
 }
 
 // smiles are the laws of an index to an expiry, in units of the sd at the money:
 // a narrow rally, a body, and ever rarer and wider falls.
-var smiles = newFamily(0.1, 20, mixture.Law{
+var smiles = newFamily(0.1, 20, 0.12, mixture.Law{
 	{Weight: 0.30, Mean: 0.55, SD: 0.5},
 	{Weight: 0.30, Mean: 0, SD: 0.6},
 	{Weight: 0.08, Mean: 0.9, SD: 0.9},
@@ -36,13 +37,13 @@ var smiles = newFamily(0.1, 20, mixture.Law{
 // jumpShapes are the laws of a jump, in units of its sd: a rise or a fall, and close
 // to normal. Each has a chance of 15% or more, since the quotes cannot tell a
 // rarer outcome from the ex-event tail.
-var jumpShapes = newFamily(2, 0.85, mixture.Law{
+var jumpShapes = newFamily(2, 0.85, 0.02, mixture.Law{
 	{Weight: 1, Mean: 0.5, SD: 0.85},
 	{Weight: 1, Mean: -0.5, SD: 0.85},
 })
 
-func newFamily(pull, maxLogWeight float64, usual mixture.Law) *family {
-	f := &family{maxLogWeight: maxLogWeight}
+func newFamily(pull, maxLogWeight, minSD float64, usual mixture.Law) *family {
+	f := &family{maxLogWeight: maxLogWeight, minSD: minSD}
 	for _, c := range usual {
 		f.usual = append(f.usual, math.Log(c.Weight), c.Mean, math.Log(c.SD))
 		// Equal pulls for a factor of e in weight, a shift of 0.7 sds and a factor of 1.6 in sd.
@@ -55,13 +56,12 @@ func (f *family) components() int { return len(f.usual) / perComponent }
 
 func (f *family) bounds(scale float64) lsq.Bounds {
 	const (
-		minSD     = 0.12 // a narrower component would be a spike in the density and in gamma
 		maxScales = 60
 		// These are log returns. A component wider or higher than this, plus a scale or
 		// two, would give value to calls at a hundred times the forward.
 		widest, highest, lowest = 0.6, 0.5, -5
 	)
-	lower := []float64{-f.maxLogWeight, max(lowest/scale, -maxScales), math.Log(minSD)}
+	lower := []float64{-f.maxLogWeight, max(lowest/scale, -maxScales), math.Log(f.minSD)}
 	upper := []float64{f.maxLogWeight, min(highest/scale+2, maxScales), math.Log(min(widest/scale+1, maxScales))}
 	return lsq.Bounds{Lower: slices.Repeat(lower, f.components()), Upper: slices.Repeat(upper, f.components())}
 }

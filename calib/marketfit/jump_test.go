@@ -55,17 +55,21 @@ func TestExEventPricesAreTheTrueOnes(t *testing.T) {
 }
 
 func TestWShapedSmilesAreFittedByATwoSidedJump(t *testing.T) {
-	for _, c := range []struct {
-		sd  float64
-		now time.Time
-	}{{0.02, march(9).At(16, 0)}, {0.08, march(9).At(16, 0)}, {0.03, march(10).At(16, 0)}} {
-		request := requestFor(simulate.New(simulate.Config{Time: c.now, Days: 10, Jumps: atCPI(twoSided(c.sd))}))
+	binary := mixture.Law{{Weight: 0.5, Mean: 0.025, SD: 0.002}, {Weight: 0.5, Mean: -0.025, SD: 0.002}}
+	for _, config := range []simulate.Config{
+		{Days: 10, Jumps: atCPI(twoSided(0.02))},
+		{Days: 10, Jumps: atCPI(twoSided(0.08))},
+		{Days: 10, Jumps: atCPI(twoSided(0.03)), Time: march(10).At(16, 0)},
+		{Days: 8, Jumps: atCPI(binary), Quotes: 900},
+		{Days: 8, Jumps: atCPI(binary.Scale(2)), Time: march(11).At(8, 0)},
+	} {
+		request, sd := requestFor(simulate.New(config)), config.Jumps[0].Law.Moments().SD
 		result := run(t, request, nil)
 		jump := target(result)
-		wantJump(t, jump, c.sd, 0.02)
+		wantJump(t, jump, sd, 0.02)
 		wantInside(t, result, request, 0.99)
-		if law := jump.Law; min(law.Density(-c.sd), law.Density(c.sd)) < 3*law.Density(0) {
-			t.Errorf("sd %g: %v is not two-sided", c.sd, law)
+		if law := jump.Law; min(law.Density(-sd), law.Density(sd)) < 3*law.Density(0) {
+			t.Errorf("sd %g: %v is not two-sided", sd, law)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/eventvol/eventvol/internal/parallel"
 	"github.com/eventvol/eventvol/models/surface"
 )
 
@@ -23,6 +24,9 @@ const (
 	// A neighbour's quotes resist a move of this many of their half spreads at each of a guard's strikes.
 	pressureSpreads = 0.5
 
+	// sweepLength expiries are put in order together, so that a long chain can use several cores.
+	sweepLength = 12
+
 	minBreach   = 0.3  // a guard's loss that is not worth a refit
 	firstBreach = 1000 // the most loss that a guard may start with
 	stiffening  = 300  // the factor by which it then grows, refit by refit
@@ -33,21 +37,43 @@ const (
 // firmly gives way: unquoted tails rise to what earlier quotes demand, then each
 // law is pressed below the next, and last each is held above the one before.
 func (f *fitter) putInOrder(ctx context.Context) error {
-	all := f.slices
-	for i, s := range all[1:] {
-		earlier := all[i]
+	backward := slices.Clone(f.slices)
+	slices.Reverse(backward)
+	raiseTails := func(s, earlier *slice) {
 		unquoted := s.quotedRange().outside(earlier.quotedRange().within(earlier.guardedStrikes()))
 		s.refitWithin(ctx, s.pressure(earlier, unquoted, floor))
 	}
-	ceilings := make([]*guard, len(all))
-	for i, s := range slices.Backward(all[:len(all)-1]) {
-		ceilings[i] = s.pressure(all[i+1], s.guardedStrikes(), ceiling)
-		s.refitWithin(ctx, ceilings[i])
+	pressDown := func(s, later *slice) {
+		s.ceilings = []*guard{s.pressure(later, s.guardedStrikes(), ceiling)}
+		s.refitWithin(ctx, s.ceilings[0])
 	}
-	for i, s := range all[1:] {
-		s.refitWithin(ctx, s.floorFrom(all[i], all[i].guardedStrikes()), ceilings[i+1:min(i+2, len(all)-1)]...)
+	holdUp := func(s, earlier *slice) {
+		s.refitWithin(ctx, s.floorFrom(earlier, earlier.guardedStrikes()), s.ceilings...)
 	}
+
+	sweep(ctx, f.slices, 1, raiseTails)
+	sweep(ctx, backward, sweepLength, pressDown)
+	if len(f.slices) > sweepLength+1 {
+		sweep(ctx, f.slices, sweepLength, holdUp)
+	}
+	sweep(ctx, f.slices, len(f.slices), holdUp)
 	return ctx.Err()
+}
+
+// sweep visits each slice but the first, with the one before it. Runs of the given
+// length go side by side, and each starts from its neighbour as that was beforehand.
+func sweep(ctx context.Context, all []*slice, length int, visit func(s, neighbour *slice)) {
+	var neighbours []slice
+	for i := 0; i+1 < len(all); i += length {
+		neighbours = append(neighbours, *all[i])
+	}
+	_ = parallel.For(ctx, len(neighbours), func(_, run int) { // the caller checks ctx
+		neighbour, first := &neighbours[run], run*length+1
+		for _, s := range all[first:min(first+length, len(all))] {
+			visit(s, neighbour)
+			neighbour = s
+		}
+	})
 }
 
 // refitWithin refits the slice if it breaches a guard, and keeps to the others meanwhile.

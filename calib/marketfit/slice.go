@@ -43,6 +43,7 @@ type slice struct {
 	quotedLoss float64
 	jumps      mixture.Law // the sum of the identified jumps that it spans
 	exEvent    mixture.Law // fitted to the quotes once convolved with jumps
+	ceilings   []*guard    // from the next expiry, once it is being put in order
 	loss       float64
 	steps      int
 }

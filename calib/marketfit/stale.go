@@ -6,10 +6,6 @@ import (
 	"github.com/eventvol/eventvol/models/surface"
 )
 
-// maxFallSpreads is how far the price at the money may fall from one expiry to a
-// later one, in their spreads, before one of the two is taken to be stale.
-const maxFallSpreads = 1
-
 // consistent parts the slices into the run with the most quotes whose variance at
 // the money never falls, and the rest. No surface could hold both, and a stale
 // expiry that stayed in would drag its neighbours with it.
@@ -20,7 +16,7 @@ func consistent(all []*slice) (kept, stale []*slice) {
 	for i, s := range all {
 		variances[i], before[i] = surface.Variance(s.quoted), -1
 		for j, earlier := range all[:i] {
-			slack := 2 * maxFallSpreads * (s.relativeSpread + earlier.relativeSpread) // a variance moves twice as much as a price
+			slack := s.leeway() + earlier.leeway()
 			if quotes[j] >= quotes[i] && variances[i]*(1+slack) >= variances[j] {
 				quotes[i], before[i] = quotes[j], j
 			}
@@ -35,3 +31,7 @@ func consistent(all []*slice) (kept, stale []*slice) {
 	slices.Reverse(kept)
 	return kept, slices.DeleteFunc(slices.Clone(all), func(s *slice) bool { return slices.Contains(kept, s) })
 }
+
+// leeway is the share by which the variance at the money could move without offending the quotes.
+// It moves twice as much as a price.
+func (s *slice) leeway() float64 { return 2 * (s.relativeSpread + s.doubt) }
