@@ -1,0 +1,124 @@
+package server_test
+
+import (
+	"encoding/json"
+	"flag"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/eventvol/eventvol/calib/catalog"
+	"github.com/eventvol/eventvol/client"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+	"github.com/eventvol/eventvol/server"
+	"github.com/eventvol/eventvol/server/servertest"
+	"github.com/eventvol/eventvol/server/store"
+)
+
+var makeStore = flag.String("make-store", "", "first make a store of simulated data in testdata/stores/`NAME`")
+
+const answersFile = "answers.json"
+
+// answers are what a store's own version said of it.
+type answers struct {
+	Lists  map[string]json.RawMessage `json:"lists"`
+	Prices map[string]float64         `json:"prices"` // of afterCPI on the published calibration, by model
+}
+
+// lists returns every record that a server shows.
+func lists(t *testing.T, c *client.Client) map[string]proto.Message {
+	return map[string]proto.Message{
+		"calibrations": must(c.ListCalibrations(t.Context(), &pb.ListCalibrationsRequest{})),
+		"changes":      must(c.ListCalendarChanges(t.Context(), &pb.ListCalendarChangesRequest{})),
+		"jobs":         must(c.ListJobs(t.Context(), &pb.ListJobsRequest{})),
+		"models":       &pb.ListModelsResponse{TrainedModels: must(c.ListModels(t.Context(), &pb.ListModelsRequest{})).TrainedModels},
+	}
+}
+
+func publishedPrice(t *testing.T, c *client.Client, model string) float64 {
+	request := priceByID(must(c.GetLatestCalibration(t.Context(), &pb.GetLatestCalibrationRequest{Underlying: "SPX"})).Id, afterCPI)
+	request.Model = model
+	return mustPrice(t, c, request).Prices[0].Price
+}
+
+func TestEveryEarlierStoreOpensWhole(t *testing.T) {
+	if *makeStore != "" {
+		writeStore(t, filepath.Join("testdata", "stores", *makeStore))
+	}
+	for _, entry := range must(os.ReadDir("testdata/stores")) {
+		t.Run(entry.Name(), func(t *testing.T) {
+			dir := t.TempDir()
+			must(0, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "stores", entry.Name()))))
+			var want answers
+			must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, answersFile))), &want))
+			c := servertest.Start(t, server.Config{Store: store.Config{Dir: dir}}).Client()
+
+			for name, got := range lists(t, c) {
+				listed := got.ProtoReflect().New().Interface()
+				must(0, protojson.Unmarshal(want.Lists[name], listed))
+				wantEqual(t, name, got, listed)
+			}
+			for model, price := range want.Prices {
+				// Processors differ in the last bits of the neural models' float32 arithmetic.
+				if got := publishedPrice(t, c, model); !(math.Abs(got/price-1) < 1e-4) {
+					t.Errorf("%s prices at %v, and once did at %v", model, got, price)
+				}
+			}
+			useEveryRecord(t, c)
+		})
+	}
+}
+
+func useEveryRecord(t *testing.T, c *client.Client) {
+	ctx := t.Context()
+	for _, calibration := range must(c.ListCalibrations(ctx, &pb.ListCalibrationsRequest{})).Calibrations {
+		for _, model := range must(c.ReplayCalibration(ctx, &pb.ReplayCalibrationRequest{Id: calibration.Id})).Calibration.Models {
+			if model.Failure != nil {
+				t.Errorf("replaying %s: %v", model.Name, model.Failure)
+			}
+		}
+	}
+	for _, job := range must(c.ListJobs(ctx, &pb.ListJobsRequest{State: pb.JobState_JOB_STATE_SUCCEEDED})).Jobs {
+		if job.Kind == "study" && !strings.Contains(string(must(c.GetJobResult(ctx, &pb.GetJobResultRequest{Id: job.Id, Format: "html"})).Data), "<svg") {
+			t.Error("the study's report has no charts")
+		}
+	}
+}
+
+func writeStore(t *testing.T, to string) {
+	dir, ctx := t.TempDir(), t.Context()
+	s := servertest.Start(t, server.Config{Store: store.Config{Dir: dir}})
+	c := s.Client()
+	must(c.PutEvent(ctx, &pb.PutEventRequest{Event: eventAt("CPI@2026-04-13"), MovedFrom: eventAt("CPI@2026-04-10"), Comment: "made up"}))
+	must(c.PutClosure(ctx, &pb.PutClosureRequest{Date: "2026-05-05"}))
+	study := studyRequest(t, c)
+	servertest.JobResult(t, c, must(c.StartStudy(ctx, study)).Id)
+	training := must(c.StartTraining(ctx, &pb.StartTrainingRequest{Model: "mdn", Panel: study.Panel, Options: &pb.CalibrationOptions{Base: "scaled"}}))
+
+	request := calibrationRequest()
+	request.Publish, request.RequestId = true, "every model"
+	request.Options.Training = &pb.Training{Paths: 256, Epochs: 3}
+	request.Options.TrainedModelId = servertest.AwaitJob(t, c, training.Id).TrainedModelId
+	for _, model := range catalog.All() {
+		request.Options.Models = append(request.Options.Models, model.Name)
+	}
+	if made := mustCalibrate(t, c, request); !made.Published {
+		t.Fatal(made.PublishFailure, made.Models[0].Failure)
+	}
+
+	said := answers{Lists: map[string]json.RawMessage{}, Prices: map[string]float64{}}
+	for name, list := range lists(t, c) {
+		said.Lists[name] = must(protojson.Marshal(list))
+	}
+	for _, model := range request.Options.Models {
+		said.Prices[model] = publishedPrice(t, c, model)
+	}
+	s.Stop()
+	must(0, store.Backup(ctx, dir, to)) // which overwrites no earlier store
+	must(0, os.WriteFile(filepath.Join(to, answersFile), must(json.Marshal(said)), 0o644))
+}
