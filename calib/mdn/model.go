@@ -56,7 +56,7 @@ func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *proto
 	if err != nil {
 		return nil, nil, err
 	}
-	trained, err := trainedFor(sample.Options)
+	trained, err := calib.Shared(sample, "mdn", func() (*Trained, error) { return trainedFor(sample.Options) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,10 +72,13 @@ func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *proto
 
 func trainedFor(options calib.Options) (*Trained, error) {
 	base := protocol.BaseName(options)
-	if len(options.Trained) == 0 || isAnotherModels(options.Trained) {
+	if len(options.Trained) == 0 {
 		return builtIn[base]()
 	}
 	trained, err := Decode(options.Trained)
+	if err != nil && isAnotherModels(options.Trained) {
+		return builtIn[base]()
+	}
 	if err == nil && trained.Base != base {
 		return nil, fault.New(fault.Precondition, "TRAINED_ON_ANOTHER_BASE", "the network learnt its jumps on the %s base, and they do not fit %s", trained.Base, base).
 			In("options.base").Fix("use the %s base, or train a network on %s", trained.Base, base)
