@@ -67,9 +67,7 @@ func newChain(frame *Frame, quotes []market.Quote) (*chain, error) {
 		}
 		listed[i] = append(listed[i], group...)
 	}
-	for i, l := range c.ladders {
-		l.rungs = c.buildRungs(listed[i])
-	}
+	c.screening.inParallel(len(c.ladders), func(i int, screening *Screening) { c.ladders[i].rungs = buildRungs(listed[i], screening) })
 	return c, checkNotBlank(listed)
 }
 
@@ -148,7 +146,7 @@ func resolveSeries(frame *Frame, contract market.Contract) (expiry Expiry, why R
 	return Expiry{Moment: frame.Moment(fixing), Date: contract.Expiry, Settlement: terms.Settlement, Fixing: fixing}, 0, true
 }
 
-func (c *chain) buildRungs(quotes []*market.Quote) []rung {
+func buildRungs(quotes []*market.Quote, screening *Screening) []rung {
 	slices.SortFunc(quotes, func(a, b *market.Quote) int {
 		if a.Strike != b.Strike {
 			return int(math.Copysign(1, a.Strike-b.Strike))
@@ -165,9 +163,9 @@ func (c *chain) buildRungs(quotes []*market.Quote) []rung {
 			rungs = append(rungs, rung{strike: first.Strike})
 		}
 		if r := &rungs[len(rungs)-1]; first.Right == market.Call {
-			r.call = c.soundQuote(quotes[:rows])
+			r.call = soundQuote(quotes[:rows], screening)
 		} else {
-			r.put = c.soundQuote(quotes[:rows])
+			r.put = soundQuote(quotes[:rows], screening)
 		}
 		quotes = quotes[rows:]
 	}
@@ -175,8 +173,8 @@ func (c *chain) buildRungs(quotes []*market.Quote) []rung {
 }
 
 // soundQuote returns the quote that one contract's rows give, or nil.
-func (c *chain) soundQuote(rows []*market.Quote) *market.Quote {
-	q, setAside := rows[0], &c.screening.SetAside
+func soundQuote(rows []*market.Quote, screening *Screening) *market.Quote {
+	q, setAside := rows[0], &screening.SetAside
 	if slices.ContainsFunc(rows[1:], func(other *market.Quote) bool { return other.Bid != q.Bid || other.Ask != q.Ask }) {
 		setAside[Conflicting] += len(rows)
 		return nil

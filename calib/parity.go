@@ -77,15 +77,6 @@ func biweight(miss float64) float64 {
 	return fade * fade
 }
 
-// median sorts its argument. The median of nothing is 0.
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
-
 // parityRate is the rate that one long expiry's box spreads imply.
 type parityRate struct{ years, rate, standardError float64 }
 

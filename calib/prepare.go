@@ -62,19 +62,21 @@ func (c *chain) problem(frame Frame, options Options, withheld split) (*Problem,
 	p.all = p.Sample
 	var (
 		leftOut []string
-		runs    [][]Quote
+		quoted  []int // the ladder of each of the frame's expiries
 	)
 	for i, expiry := range c.resolveForwards(&frame, &options, withheld) {
-		l := c.ladders[i]
-		if expiry.Forward == 0 {
+		if l := c.ladders[i]; expiry.Forward == 0 {
 			p.Screening.SetAside[NoForward] += l.soundQuotes()
 			leftOut = append(leftOut, fmt.Sprintf("%s %s", l.root, l.Date))
-			continue
+		} else {
+			frame.Expiries, quoted = append(frame.Expiries, expiry), append(quoted, i)
 		}
-		frame.Expiries = append(frame.Expiries, expiry)
-		kept, heldOut := l.selectQuotes(&frame, len(frame.Expiries)-1, withheld[i], &p.Screening)
-		runs, p.heldOut = append(runs, kept), append(p.heldOut, heldOut...)
 	}
+	runs, heldOut := make([][]Quote, len(quoted)), make([][]Quote, len(quoted))
+	p.Screening.inParallel(len(quoted), func(slice int, screening *Screening) {
+		runs[slice], heldOut[slice] = c.ladders[quoted[slice]].selectQuotes(&frame, slice, withheld[quoted[slice]], screening)
+	})
+	p.heldOut = slices.Concat(heldOut...)
 	if p.Quotes = slices.Concat(runs...); len(p.Quotes) < minUsableQuotes {
 		return nil, tooFewQuotes(len(p.Quotes), &p.Screening)
 	}

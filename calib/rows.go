@@ -1,9 +1,11 @@
 package calib
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
+	"github.com/eventvol/eventvol/internal/parallel"
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/models/black"
 )
@@ -45,19 +47,21 @@ func JumpScales(jumps []Jump, expiry Expiry) []float64 {
 
 // priceRows prices ordered quotes under a fit.
 func (f *Frame) priceRows(fit Fit, quotes []Quote, heldOut, detailed bool) ([]Row, error) {
-	rows, jumps := make([]Row, len(quotes)), fit.Summary().Jumps
-	rest := rows
-	for _, run := range ByExpiry(quotes) {
-		expiry := f.Expiries[run[0].Slice]
-		t := rowTable{rows: rest[:len(run)], expiry: expiry, batch: f.Batch(run)}
-		rest = rest[len(run):]
-		t.describe(run, heldOut)
-		if err := t.price(fit.Smile(Horizon{To: expiry.Moment, JumpScales: JumpScales(jumps, expiry)})); err != nil {
-			return nil, err
+	rows, jumps, runs := make([]Row, len(quotes)), fit.Summary().Jumps, ByExpiry(quotes)
+	tables, errs, rest := make([]rowTable, len(runs)), make([]error, len(runs)), rows
+	for i, run := range runs {
+		tables[i], rest = rowTable{rows: rest[:len(run)], expiry: f.Expiries[run[0].Slice]}, rest[len(run):]
+	}
+	parallel.Each(len(runs), func(i int) {
+		t := tables[i]
+		t.batch = f.Batch(runs[i])
+		t.describe(runs[i], heldOut)
+		if errs[i] = t.price(fit.Smile(Horizon{To: t.expiry.Moment, JumpScales: JumpScales(jumps, t.expiry)})); errs[i] == nil && detailed {
+			t.addDetail(fit.Smile(Horizon{To: t.expiry.Moment, JumpScales: make([]float64, len(jumps))}))
 		}
-		if detailed {
-			t.addDetail(fit.Smile(Horizon{To: expiry.Moment, JumpScales: make([]float64, len(jumps))}))
-		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
 	return rows, nil
 }

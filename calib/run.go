@@ -1,8 +1,11 @@
 package calib
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/eventvol/eventvol/internal/parallel"
 )
 
 // RunOptions adjust one model's run. The zero value is a cold fit that reports nothing.
@@ -43,32 +46,48 @@ func (p *Problem) Run(ctx context.Context, model Model, options RunOptions) (*Re
 	if task.Report == nil {
 		task.Report = func(Progress) {}
 	}
-	refit := model.RefitsOnAll && p.all != p.Sample
-	if !refit {
-		// A previous fit of every strike must not start one that some are held out from.
+	if !model.RefitsOnAll || p.all == p.Sample {
 		task.Previous, task.Checkpoint, task.Resume = options.Previous, options.Checkpoint, options.Resume
-	}
-	fit, err := model.Fit(ctx, task)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Model: model, Fit: fit, Scored: fit, Frame: p.Frame}
-	if err := p.score(result); err != nil {
-		return nil, err
-	}
-	if options.Rows {
-		if result.Rows, err = p.Rows(model, fit); err != nil {
+		result, err := p.fitAndScore(ctx, model, task, options.Rows)
+		if err != nil {
 			return nil, err
 		}
+		return result.serving(result.Scored, p.Frame), nil
 	}
-	if refit {
-		task.Sample, task.Previous, result.Frame = p.all, options.Previous, p.all.Frame
-		if result.Fit, err = model.Fit(ctx, task); err != nil {
-			return nil, err
+	// Neither fit owes anything to the other, so they run side by side. A previous
+	// fit of every strike must not start the one that some are held out from.
+	var (
+		result *Result
+		served Fit
+		errs   [2]error
+	)
+	err := parallel.For(ctx, len(errs), func(_, i int) {
+		if i == 0 {
+			result, errs[i] = p.fitAndScore(ctx, model, Task{Sample: p.Sample, Report: func(Progress) {}}, options.Rows)
+		} else {
+			served, errs[i] = model.Fit(ctx, Task{Sample: p.all, Previous: options.Previous, Report: task.Report})
 		}
+	})
+	if err := cmp.Or(errs[0], errs[1], err); err != nil {
+		return nil, err
 	}
-	result.Summary = result.Fit.Summary()
-	return result, nil
+	return result.serving(served, p.all.Frame), nil
+}
+
+func (r *Result) serving(fit Fit, frame *Frame) *Result {
+	r.Fit, r.Frame, r.Summary = fit, frame, fit.Summary()
+	return r
+}
+
+func (p *Problem) fitAndScore(ctx context.Context, model Model, task Task, allRows bool) (result *Result, err error) {
+	result = &Result{Model: model}
+	if result.Scored, err = model.Fit(ctx, task); err != nil {
+		return nil, err
+	}
+	if err = p.score(result); err == nil && allRows {
+		result.Rows, err = p.Rows(model, result.Scored)
+	}
+	return result, err
 }
 
 func (p *Problem) score(result *Result) (err error) {

@@ -48,7 +48,16 @@ func (s *Sample) Window() (nonSpanning, spanning []Quote, err error) {
 
 // WithRole returns a copy of the quotes that have one of the roles.
 func WithRole(quotes []Quote, roles ...Role) []Quote {
-	return slices.DeleteFunc(slices.Clone(quotes), func(q Quote) bool { return !slices.Contains(roles, q.Role) })
+	var stretches [][]Quote // a role is shared by long ones, and often by few of a chain's quotes
+	for start, i := 0, 0; i <= len(quotes); i++ {
+		if i == len(quotes) || !slices.Contains(roles, quotes[i].Role) {
+			if start < i {
+				stretches = append(stretches, quotes[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return slices.Concat(stretches...)
 }
 
 // ByExpiry splits ordered quotes into one run for each expiry that has any.

@@ -47,10 +47,13 @@ func (r *Row) Inside() bool { return r.Bid <= r.Price && r.Price <= r.Ask }
 
 // ScoreRows pools rows, given as one list for each snapshot and ordered by expiry within it.
 func ScoreRows(snapshots ...[]Row) Score {
-	var (
-		prices, spreads, vols, inside []float64
-		combos                        comboErrors
-	)
+	count := 0
+	for _, rows := range snapshots {
+		count += len(rows)
+	}
+	column := func() []float64 { return make([]float64, 0, count) }
+	prices, spreads, vols, inside := column(), column(), column(), column()
+	var combos comboErrors
 	for _, rows := range snapshots {
 		start := 0
 		for i := range rows {

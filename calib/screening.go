@@ -1,5 +1,7 @@
 package calib
 
+import "github.com/eventvol/eventvol/internal/parallel"
+
 // Reason is why a quote was set aside. Each quote gets the first that applies.
 type Reason uint8
 
@@ -80,6 +82,17 @@ func (s *Screening) Usable() int {
 		usable -= count
 	}
 	return usable
+}
+
+// inParallel screens independent pieces of a chain, and adds up what they set aside.
+func (s *Screening) inParallel(pieces int, screen func(piece int, screening *Screening)) {
+	counts := make([]Screening, pieces)
+	parallel.Each(pieces, func(piece int) { screen(piece, &counts[piece]) })
+	for i := range counts {
+		for reason, count := range counts[i].SetAside {
+			s.SetAside[reason] += count
+		}
+	}
 }
 
 // commonestFault returns the reason that kept the most quotes from every fit.

@@ -13,6 +13,11 @@ import (
 // Workers returns how many goroutines For uses for n pieces.
 func Workers(n int) int { return max(min(n, runtime.GOMAXPROCS(0)), 1) }
 
+// Each calls do for each piece from 0 to n-1, for work that is too short to be worth cancelling.
+func Each(n int, do func(piece int)) {
+	_ = For(context.Background(), n, func(_, piece int) { do(piece) }) // only a context's end is an error
+}
+
 // For calls do for each piece from 0 to n-1. Calls with the same worker, a number
 // below Workers(n), never overlap, so it can index scratch space. Once ctx ends,
 // For starts no more pieces and returns ctx's error. A panic in do reaches the
