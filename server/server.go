@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/eventvol/eventvol/client"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server/auth"
 	"github.com/eventvol/eventvol/server/store"
 )
@@ -43,6 +44,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	go validate(new(pb.CalibrateEventRequest)) //nolint:errcheck // compiles the rules while the store opens, and not during the first call
 	record, err := store.Open(ctx, config.Store)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
+	"runtime"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -44,12 +47,28 @@ const (
 	exitUsage   = 2
 )
 
+// heapFloor spaces out collections while the heap is small, where they would otherwise come every few megabytes.
+const heapFloor = 24 << 20
+
 func main() {
-	os.Exit(run(context.Background(), os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+	ballast := make([]byte, heapFloor) // never touched, so it takes no memory
+	status := run(context.Background(), os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr})
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
-func newParser(out io.Writer, options ...kong.Option) *kong.Kong {
-	return kong.Must(new(commands), append(options,
+// grammarFor returns the one command that a word names, or else all. Kong takes 10 ms to read the flags of all.
+func grammarFor(word string) any {
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if strings.ToLower(field.Name) == word {
+			return reflect.New(reflect.StructOf([]reflect.StructField{field})).Interface()
+		}
+	}
+	return new(commands)
+}
+
+func newParser(grammar any, out io.Writer, options ...kong.Option) *kong.Kong {
+	return kong.Must(grammar, append(options,
 		kong.Name("eventvol"),
 		kong.Description("Measures and prices scheduled event risk (FOMC, CPI, payrolls) in index options. Start with `eventvol demo`."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -67,7 +86,7 @@ func run(ctx context.Context, args []string, c *console) int {
 		args = []string{"version"}
 	}
 	helped := false
-	parser := newParser(c.out, kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c), kong.Exit(func(int) { helped = true }))
+	parser := newParser(grammarFor(args[0]), c.out, kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c), kong.Exit(func(int) { helped = true }))
 	command, err := parser.Parse(args)
 	if helped {
 		return 0

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,7 +85,7 @@ func (cmd *priceCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	request := &pb.PriceOptionsRequest{
-		Model: cmd.Model, Contracts: client.Contracts(contracts), Scenario: cmd.scenario(), IncludeGreeks: cmd.Greeks, AllowStale: cmd.AllowStale,
+		Model: cmd.Model, Scenario: cmd.scenario(), IncludeGreeks: cmd.Greeks, AllowStale: cmd.AllowStale,
 	}
 	if cmd.MaxAge != 0 {
 		request.MaxAge = durationpb.New(cmd.MaxAge)
@@ -96,23 +94,42 @@ func (cmd *priceCommand) Run(ctx context.Context, c *console) error {
 		if err := cmd.setSource(ctx, c, api, request); err != nil {
 			return err
 		}
-		reply, err := api.Price(ctx, request)
-		if err != nil {
-			return err
-		}
-		if cmd.JSON {
-			err = c.printMessage(reply)
-		} else {
-			err = writePrices(c.out, contracts, reply, cmd.Greeks)
-		}
+		reply, caveats, err := cmd.print(ctx, c, api, request, contracts)
 		if err != nil {
 			return err
 		}
 		if cmd.hasRecord() {
 			c.note("priced with %s from calibration %s, quoted %s", reply.Model, reply.CalibrationId, clock(reply.QuoteTime))
 		}
-		return reportCaveats(c, contracts, reply)
+		return caveats.report(c)
 	})
+}
+
+// print prices and prints a block of contracts at a time, so that memory does not grow with their number.
+// It returns the last block's reply.
+func (cmd *priceCommand) print(ctx context.Context, c *console, api *client.Client, request *pb.PriceOptionsRequest, contracts []market.Contract,
+) (reply *pb.PriceOptionsResponse, found caveats, err error) {
+	blockSize := 20_000
+	if cmd.JSON {
+		blockSize = len(contracts) // it is one message
+	}
+	for block := range slices.Chunk(contracts, blockSize) {
+		request.Contracts = client.Contracts(block)
+		if reply, err = api.Price(ctx, request); err != nil {
+			return nil, found, err
+		}
+		if cmd.JSON {
+			err = c.printMessage(reply)
+		} else {
+			err = newPriceTable(reply, cmd.Greeks).write(c.out, block, found.contracts == 0)
+		}
+		if err != nil {
+			return nil, found, err
+		}
+		found.add(block, reply.Prices)
+		request.Source = &pb.PriceOptionsRequest_CalibrationId{CalibrationId: reply.CalibrationId} // even if a newer one is published
+	}
+	return reply, found, nil
 }
 
 // setSource names the calibration to price from, making it first if there are quotes.
@@ -136,84 +153,4 @@ func (cmd *priceCommand) setSource(ctx context.Context, c *console, api *client.
 	}
 	request.Source = &pb.PriceOptionsRequest_CalibrationId{CalibrationId: id}
 	return nil
-}
-
-// reportCaveats sums up what the note column says, and fails if no contract has a price.
-func reportCaveats(c *console, contracts []market.Contract, reply *pb.PriceOptionsResponse) error {
-	var unpriced, beyond, unremoved int
-	var firstFailure string
-	for i, price := range reply.Prices {
-		if price.Failure != nil {
-			if unpriced++; unpriced == 1 {
-				firstFailure = fmt.Sprintf("%s: %s", contracts[i], describe(price.Failure))
-			}
-		}
-		if price.BeyondCalendar {
-			beyond++
-		}
-		if len(price.UnremovedEvents) > 0 {
-			unremoved++
-		}
-	}
-	if unpriced == len(contracts) {
-		return errors.New("no contract has a price; " + firstFailure)
-	}
-	if unpriced > 0 {
-		c.note("no price for %s, such as %s", plural(unpriced, "contract"), firstFailure)
-	}
-	if beyond > 0 {
-		c.note("the event calendar has run out before the expiry of %s, which may span events that it does not know", plural(beyond, "contract"))
-	}
-	if unremoved > 0 {
-		c.note("for %s, ex_event_price keeps events that the fit cannot isolate; the note column names them", plural(unremoved, "contract"))
-	}
-	return nil
-}
-
-func writePrices(w io.Writer, contracts []market.Contract, reply *pb.PriceOptionsResponse, greeks bool) error {
-	header := []string{"root", "expiry", "type", "strike", "forward", "discount", "price", "ex_event_price", "iv", "ex_event_iv", "standard_error"}
-	var jumps []int // those with a vega of their own
-	if greeks {
-		header = append(header, "delta", "gamma", "base_vega", "theta_decay", "theta_event")
-		for i, jump := range reply.Jumps {
-			if jump.Status != pb.JumpStatus_JUMP_STATUS_UNIDENTIFIED {
-				jumps = append(jumps, i)
-				header = append(header, "vega_"+strings.NewReplacer(" + ", "_", " ", "_").Replace(eventNames(jump.Events...)))
-			}
-		}
-	}
-	out, number := quotefile.NewCSVWriter(w), quotefile.Number
-	out.Row(append(header, "note")...)
-	for i, price := range reply.Prices {
-		contract := contracts[i]
-		row := append(make([]string, 0, len(header)+1), string(contract.Root), contract.Expiry.String(), contract.Right.String(), number(contract.Strike))
-		if price.Failure == nil {
-			row = append(row, number(price.Forward), number(price.Discount), number(price.Price), number(price.ExEventPrice),
-				optionalNumber(price.Iv), optionalNumber(price.ExEventIv), number(price.StandardError))
-		}
-		if g := price.Greeks; g != nil {
-			row = append(row, number(g.Delta), number(g.Gamma), number(g.BaseVega), number(g.ThetaDecay), number(g.ThetaEvent))
-			vegas := make([]float64, len(reply.Jumps))
-			copy(vegas, g.JumpVegas)
-			for _, jump := range jumps {
-				row = append(row, number(vegas[jump]))
-			}
-		}
-		out.Row(append(row[:len(header)], priceNote(price, reply.Events))...)
-	}
-	return out.Flush()
-}
-
-func priceNote(price *pb.OptionPrice, events []*pb.Event) string {
-	if price.Failure != nil {
-		return describe(price.Failure)
-	}
-	var notes []string
-	if kept := price.UnremovedEvents; len(kept) > 0 {
-		notes = append(notes, "ex_event_price keeps "+firstAndMore(events[kept[0]], len(kept)))
-	}
-	if price.BeyondCalendar {
-		notes = append(notes, "expires after the event calendar has run out")
-	}
-	return strings.Join(notes, "; ")
 }

@@ -1,12 +1,16 @@
 package quotefile
 
 import (
-	"encoding/csv"
+	"bufio"
+	"bytes"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/eventvol/eventvol/internal/printable"
 	"github.com/eventvol/eventvol/market"
@@ -14,12 +18,15 @@ import (
 
 // CSVWriter writes rows in which no text can become a spreadsheet formula.
 type CSVWriter struct {
-	csv *csv.Writer
-	row []string
+	out *bufio.Writer
+	row []byte // so far, with a comma after each cell
+
+	expiry     market.Date // the last one written, since most rows repeat it
+	expiryText string
 }
 
 // NewCSVWriter returns a buffered writer. Flush it after the last row.
-func NewCSVWriter(w io.Writer) *CSVWriter { return &CSVWriter{csv: csv.NewWriter(w)} }
+func NewCSVWriter(w io.Writer) *CSVWriter { return &CSVWriter{out: bufio.NewWriterSize(w, 64<<10)} }
 
 var (
 	// A spreadsheet set to semicolons starts a new cell after each.
@@ -27,37 +34,72 @@ var (
 	plainNumber  = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 )
 
-// Row writes one row. Text that a spreadsheet would run gets an apostrophe
-// before it, and control characters become spaces; numbers, negative ones too, stay numbers.
-// Flush reports any failure.
+// Row adds cells of text and ends the row. Flush reports any failure.
 func (w *CSVWriter) Row(cells ...string) {
+	w.Text(cells...)
+	w.row = append(bytes.TrimSuffix(w.row, []byte(",")), '\n')
+	_, _ = w.out.Write(w.row) // the error sticks, and Flush returns it
 	w.row = w.row[:0]
+}
+
+// Text adds cells to the row. Text that a spreadsheet would run gets an apostrophe
+// before it, and control characters become spaces; numbers, negative ones too, stay numbers.
+func (w *CSVWriter) Text(cells ...string) {
 	for _, cell := range cells {
-		w.row = append(w.row, inert(cell))
+		cell = inert(cell)
+		if first, _ := utf8.DecodeRuneInString(cell); unicode.IsSpace(first) || strings.Contains(cell, ",") || strings.Contains(cell, `"`) {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		w.row = append(append(w.row, cell...), ',')
 	}
-	_ = w.csv.Write(w.row) // the error sticks, and Flush returns it
+}
+
+// Numbers adds cells to the row, each as Number formats it.
+func (w *CSVWriter) Numbers(values ...float64) {
+	for _, x := range values {
+		w.row = append(appendNumber(w.row, x), ',')
+	}
+}
+
+// Contract adds root,expiry,type,strike to the row.
+func (w *CSVWriter) Contract(c market.Contract) {
+	if w.expiryText == "" || c.Expiry != w.expiry {
+		w.expiry, w.expiryText = c.Expiry, c.Expiry.String()
+	}
+	w.Text(string(c.Root), w.expiryText, c.Right.String())
+	w.Numbers(c.Strike)
 }
 
 func inert(cell string) string {
-	unusual := func(r rune) bool { return r < ' ' || r > '~' || r == ';' }
-	if cell == "" || cell[0] >= '0' && cell[0] != '=' && cell[0] != '@' && !strings.ContainsFunc(cell, unusual) || plainNumber.MatchString(cell) {
+	if cell == "" || cell[0] >= '0' && cell[0] != '=' && cell[0] != '@' && isUsual(cell) || plainNumber.MatchString(cell) {
 		return cell
 	}
 	return formulaStart.ReplaceAllString(printable.Line(cell), "$1'$2")
 }
 
-// Flush writes what is buffered and returns the first error met.
-func (w *CSVWriter) Flush() error {
-	w.csv.Flush()
-	return w.csv.Error()
+func isUsual(cell string) bool {
+	for _, c := range []byte(cell) {
+		if c < ' ' || c > '~' || c == ';' {
+			return false
+		}
+	}
+	return true
 }
 
+// Flush writes what is buffered and returns the first error met.
+func (w *CSVWriter) Flush() error { return w.out.Flush() }
+
 // Number formats x with the fewest digits that read back exactly.
-func Number(x float64) string {
-	if size := max(x, -x); size != 0 && (size < 1e-6 || size >= 1e15) {
-		return strconv.FormatFloat(x, 'e', -1, 64)
+func Number(x float64) string { return string(appendNumber(make([]byte, 0, 32), x)) }
+
+func appendNumber(text []byte, x float64) []byte {
+	switch size := max(x, -x); {
+	case size != 0 && (size < 1e-6 || size >= 1e15):
+		return strconv.AppendFloat(text, x, 'e', -1, 64)
+	case x == math.Trunc(x) && !math.Signbit(x):
+		return strconv.AppendInt(text, int64(x), 10)
 	}
-	return strconv.FormatFloat(x, 'f', -1, 64)
+	return strconv.AppendFloat(text, x, 'f', -1, 64)
 }
 
 // Writer writes snapshots in the product's own layout.
@@ -77,8 +119,10 @@ func (w *Writer) Write(snapshot market.Snapshot) error {
 		spot = Number(snapshot.Spot)
 	}
 	for _, q := range snapshot.Quotes {
-		w.rows.Row(instant, string(q.Root), q.Expiry.String(), q.Right.String(), Number(q.Strike), Number(q.Bid), Number(q.Ask),
-			strconv.FormatInt(q.Volume, 10), strconv.FormatInt(q.OpenInterest, 10), spot)
+		w.rows.Text(instant)
+		w.rows.Contract(q.Contract)
+		w.rows.Numbers(q.Bid, q.Ask)
+		w.rows.Row(strconv.FormatInt(q.Volume, 10), strconv.FormatInt(q.OpenInterest, 10), spot)
 	}
 	return w.rows.Flush()
 }

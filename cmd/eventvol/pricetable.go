@@ -1,0 +1,152 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/eventvol/eventvol/internal/parallel"
+	"github.com/eventvol/eventvol/market"
+	"github.com/eventvol/eventvol/market/quotefile"
+	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
+)
+
+// priceTable writes a reply's prices as CSV.
+type priceTable struct {
+	reply   *pb.PriceOptionsResponse
+	numbers []string // the columns between the contract and the note
+	jumps   []int    // those with a vega of their own
+}
+
+func newPriceTable(reply *pb.PriceOptionsResponse, greeks bool) priceTable {
+	t := priceTable{reply: reply, numbers: []string{"forward", "discount", "price", "ex_event_price", "iv", "ex_event_iv", "standard_error"}}
+	if !greeks {
+		return t
+	}
+	t.numbers = append(t.numbers, "delta", "gamma", "base_vega", "theta_decay", "theta_event")
+	for i, jump := range reply.Jumps {
+		if jump.Status != pb.JumpStatus_JUMP_STATUS_UNIDENTIFIED {
+			t.jumps = append(t.jumps, i)
+			t.numbers = append(t.numbers, "vega_"+strings.NewReplacer(" + ", "_", " ", "_").Replace(eventNames(jump.Events...)))
+		}
+	}
+	return t
+}
+
+// write formats on every core, because printing a price takes longer than finding it.
+func (t priceTable) write(w io.Writer, contracts []market.Contract, withHeader bool) error {
+	const pieceSize = 2500
+	pieces := slices.Collect(slices.Chunk(contracts, pieceSize))
+	texts := make([]bytes.Buffer, len(pieces))
+	parallel.Each(len(pieces), func(i int) {
+		texts[i].Grow(len(pieces[i]) * len(t.numbers) * len("0.0012345678901234567,"))
+		out := quotefile.NewCSVWriter(&texts[i])
+		if withHeader && i == 0 {
+			out.Row(slices.Concat([]string{"root", "expiry", "type", "strike"}, t.numbers, []string{"note"})...)
+		}
+		t.writeRows(out, pieces[i], t.reply.Prices[i*pieceSize:])
+		_ = out.Flush() // memory takes every write
+	})
+	for i := range texts {
+		if _, err := texts[i].WriteTo(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t priceTable) writeRows(out *quotefile.CSVWriter, contracts []market.Contract, prices []*pb.OptionPrice) {
+	var (
+		noted *pb.OptionPrice // an expiry's prices share their note
+		note  string
+	)
+	for i, contract := range contracts {
+		out.Contract(contract)
+		price := prices[i]
+		if price.Failure != nil {
+			out.Row(append(make([]string, len(t.numbers)), describe(price.Failure))...)
+			continue
+		}
+		if noted == nil || price.BeyondCalendar != noted.BeyondCalendar || !slices.Equal(price.UnremovedEvents, noted.UnremovedEvents) {
+			noted, note = price, priceNote(price, t.reply.Events)
+		}
+		t.writeNumbers(out, price)
+		out.Row(note)
+	}
+}
+
+func (t priceTable) writeNumbers(out *quotefile.CSVWriter, price *pb.OptionPrice) {
+	out.Numbers(price.Forward, price.Discount, price.Price, price.ExEventPrice)
+	for _, vol := range []*float64{price.Iv, price.ExEventIv} {
+		if vol == nil {
+			out.Text("")
+		} else {
+			out.Numbers(*vol)
+		}
+	}
+	out.Numbers(price.StandardError)
+	if g := price.Greeks; g != nil {
+		out.Numbers(g.Delta, g.Gamma, g.BaseVega, g.ThetaDecay, g.ThetaEvent)
+		for _, jump := range t.jumps {
+			if jump < len(g.JumpVegas) {
+				out.Numbers(g.JumpVegas[jump])
+			} else {
+				out.Numbers(0)
+			}
+		}
+	}
+}
+
+func priceNote(price *pb.OptionPrice, events []*pb.Event) string {
+	var notes []string
+	if kept := price.UnremovedEvents; len(kept) > 0 {
+		notes = append(notes, "ex_event_price keeps "+firstAndMore(events[kept[0]], len(kept)))
+	}
+	if price.BeyondCalendar {
+		notes = append(notes, "expires after the event calendar has run out")
+	}
+	return strings.Join(notes, "; ")
+}
+
+// caveats count what the note column says.
+type caveats struct {
+	contracts, unpriced, beyond, unremoved int
+	firstFailure                           string
+}
+
+func (found *caveats) add(contracts []market.Contract, prices []*pb.OptionPrice) {
+	found.contracts += len(contracts)
+	for i, price := range prices {
+		if price.Failure != nil {
+			if found.unpriced++; found.unpriced == 1 {
+				found.firstFailure = fmt.Sprintf("%s: %s", contracts[i], describe(price.Failure))
+			}
+		}
+		if price.BeyondCalendar {
+			found.beyond++
+		}
+		if len(price.UnremovedEvents) > 0 {
+			found.unremoved++
+		}
+	}
+}
+
+// report sums up the caveats, and fails if no contract has a price.
+func (found *caveats) report(c *console) error {
+	if found.unpriced == found.contracts {
+		return errors.New("no contract has a price; " + found.firstFailure)
+	}
+	if found.unpriced > 0 {
+		c.note("no price for %s, such as %s", plural(found.unpriced, "contract"), found.firstFailure)
+	}
+	if found.beyond > 0 {
+		c.note("the event calendar has run out before the expiry of %s, which may span events that it does not know", plural(found.beyond, "contract"))
+	}
+	if found.unremoved > 0 {
+		c.note("for %s, ex_event_price keeps events that the fit cannot isolate; the note column names them", plural(found.unremoved, "contract"))
+	}
+	return nil
+}
