@@ -56,7 +56,7 @@ func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *proto
 	if err != nil {
 		return nil, nil, err
 	}
-	trained, err := calib.Shared(sample, "mdn", func() (*Trained, error) { return trainedFor(sample.Options) })
+	trained, err := trainedFor(sample)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,12 +70,13 @@ func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *proto
 	return stage, fit, nil
 }
 
-func trainedFor(options calib.Options) (*Trained, error) {
+func trainedFor(sample *calib.Sample) (*Trained, error) {
+	options := sample.Options
 	base := protocol.BaseName(options)
 	if len(options.Trained) == 0 {
 		return builtIn[base]()
 	}
-	trained, err := Decode(options.Trained)
+	trained, err := calib.Shared(sample, string(options.Trained), func() (*Trained, error) { return Decode(options.Trained) })
 	if err != nil && isAnotherModels(options.Trained) {
 		return builtIn[base]()
 	}
