@@ -61,8 +61,8 @@ type group struct {
 	spilled []*io.SectionReader
 }
 
-func (s *sorter) destination(t time.Time) (*Snapshot, error) {
-	if s.rows++; s.rows > s.rowsInMemory {
+func (s *sorter) destination(t time.Time, quotes int) (*Snapshot, error) {
+	if s.rows += quotes; s.rows > s.rowsInMemory {
 		if err := s.spill(); err != nil {
 			return nil, spillFailure(err)
 		}

@@ -16,8 +16,8 @@ var quoteSchema = schema{
 	needs:  append([][]field{{bid}, {ask}}, contractSchema.needs...),
 }
 
-// destination returns the snapshot that takes the quotes of an instant, or nil if they are not wanted.
-type destination func(time.Time) (*Snapshot, error)
+// destination returns the snapshot that takes some quotes of an instant, or nil if they are not wanted.
+type destination func(instant time.Time, quotes int) (*Snapshot, error)
 
 // quoteReader reads one file's rows into snapshots.
 type quoteReader struct {
@@ -28,6 +28,9 @@ type quoteReader struct {
 	hasTimes      bool // some row has carried its own
 	lastTime      memo[[2]string, time.Time]
 	quotes        []market.Quote // of the current row
+
+	triedBlock int              // the last that readOn has shared among cores
+	rooms      [][]market.Quote // for the quotes of each of its pieces
 
 	good, bad int
 	firstBad  *fault.Error
@@ -40,7 +43,7 @@ func readQuotes(options Options, files []File, n *notes, to destination) error {
 	for _, file := range files {
 		err := file.read(quoteSchema, options, n, func(t *table) error {
 			r := &quoteReader{table: t, to: to, titleSpot: spotInTitle(t.title)}
-			if err := t.each(r.readRow); err != nil {
+			if err := t.each(r.readOn); err != nil {
 				return err
 			}
 			return r.judge()
@@ -66,23 +69,29 @@ func (r *quoteReader) readRow() error {
 	if len(r.quotes) == 0 {
 		return nil
 	}
-	snapshot, err := r.to(instant)
-	if snapshot == nil {
-		return err
+	snapshot, err := r.keep(instant, r.quotes)
+	if snapshot != nil && snapshot.Spot == 0 {
+		snapshot.Spot = r.spot(first)
 	}
-	if len(snapshot.Quotes) == cap(snapshot.Quotes) {
+	return err
+}
+
+// keep adds quotes to the snapshot of their instant, and returns it if it is wanted.
+func (r *quoteReader) keep(instant time.Time, quotes []market.Quote) (*Snapshot, error) {
+	snapshot, err := r.to(instant, len(quotes))
+	if snapshot == nil {
+		return nil, err
+	}
+	if len(snapshot.Quotes)+len(quotes) > cap(snapshot.Quotes) {
 		// Growing by append's quarters would copy a chain five times over.
 		const fullChain = 30_000
-		snapshot.Quotes = slices.Grow(snapshot.Quotes, min(7*len(snapshot.Quotes), fullChain))
+		snapshot.Quotes = slices.Grow(snapshot.Quotes, max(min(7*(len(snapshot.Quotes)+len(quotes)), fullChain), len(snapshot.Quotes)))
 	}
-	snapshot.Quotes = append(snapshot.Quotes, r.quotes...)
+	snapshot.Quotes = append(snapshot.Quotes, quotes...)
 	if snapshot.File == "" {
 		snapshot.File = r.name
 	}
-	if snapshot.Spot == 0 {
-		snapshot.Spot = r.spot(first)
-	}
-	return nil
+	return snapshot, nil
 }
 
 func (r *quoteReader) readQuote(s *side) {

@@ -76,7 +76,7 @@ type picker struct {
 	first, last time.Time // of all instants
 }
 
-func (p *picker) destination(t time.Time) (*Snapshot, error) {
+func (p *picker) destination(t time.Time, _ int) (*Snapshot, error) {
 	if t.Equal(p.picked.Time) {
 		if err := p.checkSize(); err != nil {
 			return nil, err

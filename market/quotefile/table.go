@@ -39,23 +39,29 @@ type table struct {
 	title    []string            // the lines above the header
 	rowName  string              // "line", or "row" where the format has no lines
 	source   func() (row, error) // may reuse the cells; ends with io.EOF
+	textRows *textRows           // the source, if it is delimited text
 	ahead    []row               // read early, to settle an ambiguity
 	finished error               // what ended the source
 
 	row
 	err *fault.Error
 
-	decimalMark             byte      // zero until the file shows it
-	likelyMark              byte      // used if the file never does
-	dateOrders              DateOrder // those that fit every date so far
-	soughtMark, soughtOrder bool      // by looking ahead, which fails at most once
-	strikeUnit              float64   // zero until the first row
+	conventions
 
 	// What was read before, since most rows repeat it.
 	stamps         map[string]stamp
 	lastExpiry     memo[string, market.Date]
 	lastSymbolDate memo[[2]string, market.Date]
 	lastRoot       memo[rootClues, market.Root]
+}
+
+// conventions are what the rows so far have shown about how the file is written.
+type conventions struct {
+	decimalMark             byte      // zero until the file shows it
+	likelyMark              byte      // used if the file never does
+	dateOrders              DateOrder // those that fit every date so far
+	soughtMark, soughtOrder bool      // by looking ahead, which fails at most once
+	strikeUnit              float64   // zero until the first row
 }
 
 // memo holds the last value read without a failure.
@@ -76,8 +82,8 @@ func (m *memo[K, V]) get(t *table, key K, read func(K) V) V {
 func newTable(name string, s schema, options Options, n *notes) *table {
 	return &table{
 		name: name, schema: s, options: options, notes: n, rowName: "row",
-		decimalMark: options.DecimalMark, dateOrders: options.DateOrder.orAny(),
-		stamps: map[string]stamp{},
+		conventions: conventions{decimalMark: options.DecimalMark, dateOrders: options.DateOrder.orAny()},
+		stamps:      map[string]stamp{},
 	}
 }
 

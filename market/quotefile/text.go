@@ -45,7 +45,7 @@ func (t *table) openText(text io.Reader) error {
 			h := t.schema.match(cells[:min(len(cells), maxColumns)])
 			if len(h.missing) == 0 {
 				rows.header = h.cells
-				t.rowName, t.source = "line", rows.next
+				t.rowName, t.source, t.textRows = "line", rows.next, rows
 				if rows.separator == ',' {
 					t.likelyMark = '.'
 				}
@@ -57,7 +57,7 @@ func (t *table) openText(text io.Reader) error {
 		}
 		t.title = append(t.title, line)
 	}
-	if err := rows.blocks.Err(); err != nil {
+	if err := rows.err(); err != nil {
 		return err
 	}
 	if nearest == nil {
@@ -79,7 +79,7 @@ func (r *textRows) next() (row, error) {
 			return row{cells, first}, nil
 		}
 	}
-	return row{}, cmp.Or(r.blocks.Err(), io.EOF)
+	return row{}, cmp.Or(r.err(), io.EOF)
 }
 
 // endsInQuotes reports whether a line stops inside a quoted cell. A quote in the middle of a cell opens nothing.
@@ -96,7 +96,7 @@ func (r *textRows) finishRecord(start string) (string, error) {
 			return string(record), nil
 		}
 	}
-	return "", cmp.Or(r.blocks.Err(), errors.New("a quotation mark is never closed in "+clip(start)))
+	return "", cmp.Or(r.err(), errors.New("a quotation mark is never closed in "+clip(start)))
 }
 
 // split returns a record's trimmed cells, less any empty ones at its end.
