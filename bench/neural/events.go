@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/eventvol/eventvol/calib"
-	"github.com/eventvol/eventvol/calib/ann"
-	"github.com/eventvol/eventvol/calib/neural"
+	"github.com/eventvol/eventvol/calib/catalog"
 	"github.com/eventvol/eventvol/internal/simulate"
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/market/quotefile"
@@ -17,17 +15,16 @@ import (
 )
 
 func (s *settings) runEvent(name string, seed uint64, request calib.Request) (*calib.Result, error) {
-	models := []calib.Model{neural.NJSDE, neural.NSDE, neural.Paper, ann.Model}
-	i := slices.IndexFunc(models, func(m calib.Model) bool { return m.Name == name })
-	if i < 0 {
-		return nil, fmt.Errorf("there is no neural model %q", name)
+	model, err := catalog.Find(name)
+	if err != nil {
+		return nil, err
 	}
 	request.Options = calib.Options{Seed: seed, Training: s.training()}
 	problem, err := calib.Prepare(request)
 	if err != nil {
 		return nil, err
 	}
-	return problem.Run(context.Background(), models[i], calib.RunOptions{})
+	return problem.Run(context.Background(), model, calib.RunOptions{})
 }
 
 // targetSD returns the size of the target's jump, or 0 for a model that has none.

@@ -78,19 +78,25 @@ type effort struct {
 	caution float64
 }
 
-// effortAt sizes a stage. Bold steps on few paths find the fit, and
-// careful ones on many take the sampling error out of it.
+// effortAt sizes a stage. Bold steps on few paths find the fit. Over the last
+// half they grow ever more careful, on more paths, so that sampling error averages out.
 func (c *Config) effortAt(stage, days int) effort {
-	refinements, later := c.Epochs-c.adamStages(), c.Epochs-1-stage
-	factor, caution := 2, 0.3
-	if 12*later < refinements {
-		factor, caution = 32, 3
-	} else if 3*later < refinements {
-		factor, caution = 8, 1
+	const bold, careful = 0.3, 10
+	// The share of the refinements that is left after this one.
+	left := float64(c.Epochs-1-stage) / float64(c.Epochs-c.adamStages())
+	prices, derivatives := 2, 2
+	switch {
+	case left < 1.0/12:
+		prices, derivatives = 32, 4
+	case left < 1.0/3:
+		prices, derivatives = 8, 4
 	}
 	// Days have independent errors, which average out: each needs less by about the root of their number.
 	saving := 1 << (bits.Len(uint(days)) / 2)
-	return effort{c.Paths * max(factor/saving, 2), wholeTiles(2 * c.Paths / saving), caution}
+	return effort{
+		paths: c.Paths * max(prices/saving, 2), jacobianPaths: wholeTiles(c.Paths * derivatives / saving),
+		caution: bold * math.Pow(careful/bold, max(1-2*left, 0)),
+	}
 }
 
 func wholeTiles(paths int) int { return (max(paths, 1) + tilePaths - 1) / tilePaths * tilePaths }

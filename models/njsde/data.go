@@ -54,16 +54,3 @@ func (d *Day) vol() (float64, error) {
 
 var errNoQuotes = fault.New(fault.Precondition, "TOO_FEW_QUOTES", "a day has no price with an implied volatility to train on").
 	Fix("send two-sided quotes near the money")
-
-// JumpVariance returns the variance that some scheduled jumps add to the log price.
-func (m *Model) JumpVariance(jumps []int) (variance float64) {
-	for _, jump := range jumps {
-		variance += m.JumpSD(jump) * m.JumpSD(jump)
-	}
-	return variance
-}
-
-// jumpSlope returns the derivative of a jump's variance in its parameter.
-func (m *Model) jumpSlope(jump int) float64 {
-	return 2 * float64(m.Parameters[m.jumpIndex(jump)]) * m.dailySD() * m.dailySD()
-}

@@ -71,7 +71,7 @@ type Model struct {
 	SpotRange float64 `json:"spot_range"`
 
 	// Parameters holds each network's weights, then the Start of each of the
-	// Days, then the size of each scheduled jump in units of a day's sd at Vol.
+	// Days, then the variance of each scheduled jump, in days at Vol.
 	Parameters []float32 `json:"parameters"`
 	Days       int       `json:"days"`
 }
@@ -108,10 +108,25 @@ func (m *Model) Start(day int) float64 { return float64(m.Parameters[m.startInde
 
 // JumpSD returns the sd of a scheduled jump in the log price, which is normal.
 func (m *Model) JumpSD(jump int) float64 {
-	return math.Abs(float64(m.Parameters[m.jumpIndex(jump)])) * m.dailySD()
+	return math.Sqrt(m.JumpVariance([]int{jump}))
 }
 
-func (m *Model) dailySD() float64 { return m.Vol / math.Sqrt(252) }
+// JumpVariance returns the variance that some scheduled jumps add to the log price.
+func (m *Model) JumpVariance(jumps []int) (variance float64) {
+	for _, jump := range jumps {
+		variance += float64(m.Parameters[m.jumpIndex(jump)]) * m.dailyVariance()
+	}
+	return variance
+}
+
+func (m *Model) dailyVariance() float64 { return m.Vol * m.Vol / 252 }
+
+// floorJumps undoes any step that made a scheduled jump's variance negative.
+func (m *Model) floorJumps() {
+	for index := m.jumpIndex(0); index < len(m.Parameters); index++ {
+		m.Parameters[index] = max(m.Parameters[index], 0)
+	}
+}
 
 // startAt returns the variance state that corresponds to a volatility.
 func (m *Model) startAt(vol float64) float64 { return 2 * math.Log(vol/m.Vol) }
@@ -130,7 +145,7 @@ func (m *Model) initialOutputs() [allNetworks]float32 {
 
 // initialize draws the hidden layers, which so start as a varied set of smooth features.
 func (m *Model) initialize(dayVols []float64, jumps int) {
-	const initialJump = 0.8
+	const initialJump = 0.5
 	rng, net := rand.New(rand.NewPCG(m.Seed, streamWeights)), m.net()
 	m.Days, m.Parameters = len(dayVols), nil
 	for network := range m.networks() {

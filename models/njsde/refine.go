@@ -30,7 +30,11 @@ type refinement struct {
 
 // A ridge is the share of the loss that a unit distance from the untrained network costs,
 // so a network bends away from a constant only where that pays.
-const featureRidge, biasRidge = 0.01, 0.003
+const (
+	featureRidge = 0.01
+	biasRidge    = 0.003
+	heldRidge    = 1e6
+)
 
 // step moves the model, unless it fails, and returns the loss that it had before.
 func (r *refinement) step(ctx context.Context, lastLoss float64) (float64, error) {
@@ -97,7 +101,12 @@ func (r *refinement) addRidges(loss float64) (free []int) {
 		add(bias, biasRidge, m.initialOutputs()[network])
 	}
 	for index := m.startIndex(0); index < len(m.Parameters); index++ {
-		add(index, 0, 0)
+		// A jump at zero that would go lower must stay, or the other steps would count on its move.
+		if index >= m.jumpIndex(0) && m.Parameters[index] == 0 && r.local.Gradient[len(free)] > 0 {
+			add(index, heldRidge, 0)
+		} else {
+			add(index, 0, 0)
+		}
 	}
 	return free
 }
@@ -208,7 +217,7 @@ func (r *refinement) linearizeSlice(block *lsq.Quadratic, v *valuation, changes 
 		}
 	}
 	for _, jump := range v.Jumps {
-		kernel.Axpy(columns[m.tangentRows()+jump], m.jumpSlope(jump), v.values.ByVariance)
+		kernel.Axpy(columns[m.tangentRows()+jump], m.dailyVariance(), v.values.ByVariance)
 	}
 	block.Reset(len(columns))
 	squares := lsq.Huber{Target: v.Prices, InverseScale: v.Weights, Weight: slices.Repeat([]float64{2 / r.options}, count), Delta: math.Inf(1)}

@@ -105,7 +105,7 @@ func (m *Model) byMasses(ctx context.Context, gradient []float32, valuations []v
 			}
 		}
 		for _, jump := range v.Jumps {
-			gradient[m.jumpIndex(jump)] += float32(byVariance[i] * m.jumpSlope(jump))
+			gradient[m.jumpIndex(jump)] += float32(byVariance[i] * m.dailyVariance())
 		}
 	}
 	return byMass, err

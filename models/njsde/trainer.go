@@ -84,6 +84,7 @@ func (t *Trainer) Advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	t.Model.floorJumps()
 	t.Done, t.Loss = t.Done+1, loss
 	return nil
 }
