@@ -94,8 +94,9 @@ func (c *Config) effortAt(stage, days int) effort {
 	// Days have independent errors, which average out: each needs less by about the root of their number.
 	saving := 1 << (bits.Len(uint(days)) / 2)
 	return effort{
-		paths: c.Paths * max(prices/saving, 2), jacobianPaths: wholeTiles(c.Paths * derivatives / saving),
-		caution: bold * math.Pow(careful/bold, max(1-2*left, 0)),
+		paths:         c.Paths * max(prices/saving, 2),
+		jacobianPaths: min(wholeTiles(c.Paths*derivatives/saving), replicatePaths), // each piece of them takes megabytes
+		caution:       bold * math.Pow(careful/bold, max(1-2*left, 0)),
 	}
 }
 

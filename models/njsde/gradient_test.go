@@ -164,12 +164,11 @@ func TestLossGradientsMatchFiniteDifferences(t *testing.T) {
 			return loss, gradient
 		}
 		bias := func(network int) int { return (network+1)*m.net().Len() - 1 }
-		indices := []int{bias(netVolatility), bias(netCorrelation), m.startIndex(0), m.jumpIndex(0)}
-		if c.form == Published {
-			indices = []int{bias(netVolatility), bias(netIntensity), bias(netDrift)}
-		} else if c.form == Martingale {
-			indices = []int{bias(netIntensity), bias(netJumpSize)}
-		}
+		indices := map[Form][]int{
+			Diffusion:  {bias(netVolatility), bias(netCorrelation), m.startIndex(0), m.jumpIndex(0)},
+			Published:  {bias(netVolatility), bias(netIntensity), bias(netDrift)},
+			Martingale: {bias(netIntensity), bias(netJumpSize)},
+		}[c.form]
 		_, gradient := evaluate()
 		for _, index := range indices {
 			before := m.Parameters[index]

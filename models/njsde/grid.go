@@ -2,10 +2,8 @@ package njsde
 
 import "math"
 
-const (
-	stepGrowth = 0.15 // in the log of time, by default
-	reversion  = 1.0  // of the variance state, per unit of pace, before its network adds to it
-)
+// stepGrowth is the default step, in the log of time.
+const stepGrowth = 0.15
 
 // step holds what all paths share over one step of time.
 type step struct {
@@ -63,8 +61,8 @@ func (m *Model) sharedGrid(steps int) []step {
 		pace := (to - from) / timeScale
 		grid[i] = step{
 			dt: float32(to - from), rootDT: float32(math.Sqrt(to - from)), pace: float32(pace),
-			decay:      float32(math.Exp(-reversion * pace)),
-			spread:     float32(math.Sqrt(-math.Expm1(-2*reversion*pace) / (2 * reversion))),
+			decay:      float32(math.Exp(-pace)),
+			spread:     float32(math.Sqrt(-math.Expm1(-2*pace) / 2)),
 			jumpScale:  float32(m.Vol * math.Sqrt(timeScale)),
 			priceScale: float32(0.7 / (m.Vol * math.Sqrt(age))), clock: float32(clock),
 		}

@@ -9,6 +9,8 @@ import (
 const (
 	// volatilityRange bounds the log of the volatility over Vol, smoothly, so that no path explodes.
 	volatilityRange = 2.5
+	// driftScale is the variance state that a unit output of its drift network pulls towards.
+	driftScale = 2
 	// countLimit ends a step's jumps at an intensity that no fit would keep.
 	countLimit = 200
 	// The numbers that each jump of a path takes: its wait, its size and its effect on the variance.
@@ -30,8 +32,6 @@ type martingale struct {
 	wait  lane // the intensity still to pass before each path's next jump
 	jumps [tilePaths]int
 }
-
-func newMartingale() *martingale { return new(martingale) }
 
 func (d *martingale) begin(t *tile) {
 	exponential().fill(d.wait[:], t.key.coordinate(jumpDimension(0)), t.firstPath)
@@ -92,9 +92,6 @@ func (d *martingale) advance(t *tile, step int) {
 		}
 	}
 }
-
-// driftScale is the variance state that a unit output of its drift network pulls towards.
-const driftScale = 2
 
 // drawJumps takes a path through the jumps that are due, and sums their standard sizes.
 func (d *martingale) drawJumps(t *tile, i int) (count, size, lift float32) {

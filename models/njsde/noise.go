@@ -135,7 +135,7 @@ func bisections(steps int) []span {
 		}
 	}
 	add(0, steps)
-	for i := 0; i < len(spans); i++ {
+	for i := range steps - 1 { // every inner point is the middle of one span
 		add(spans[i].from, spans[i].middle)
 		add(spans[i].middle, spans[i].to)
 	}

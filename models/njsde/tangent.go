@@ -38,7 +38,7 @@ func (g *tangents) reset() {
 // advance takes the tangents over the step that the tile has just taken.
 func (g *tangents) advance(t *tile, step int) {
 	t.dynamics.linearize(t, step)
-	g.findTransition(t, step)
+	g.findTransition(t)
 	for network, pass := range t.passes {
 		first := network * outputWeights
 		g.carry(first, first+outputWeights)
@@ -53,7 +53,7 @@ func (g *tangents) advance(t *tile, step int) {
 }
 
 // findTransition leaves out the price's and the score's dependence on themselves, which is 1.
-func (g *tangents) findTransition(t *tile, step int) {
+func (g *tangents) findTransition(t *tile) {
 	for s, transition := range g.transition {
 		clear(transition.Row(inputPrice))
 		copy(transition.Row(inputVariance), t.effects[s].Row(byVariance))

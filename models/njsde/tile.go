@@ -91,7 +91,7 @@ type tile struct {
 func (m *Model) newTile() *tile {
 	matrix := func(rows int) kernel32.Matrix { return kernel32.NewMatrix(rows, tilePaths) }
 	t := &tile{
-		dynamics: newMartingale(), spans: bisections(m.Steps),
+		dynamics: new(martingale), spans: bisections(m.Steps),
 		passes: []*nn.Pass{m.net().NewPass(tilePaths)}, weights: make([][]float32, m.networks()),
 		inputs: matrix(m.net().Sizes[0]), outputs: matrix(allNetworks),
 		adjoints: matrix(states), byOutputs: matrix(byVariance + 1), byInputs: matrix(stateInputs), inputScales: matrix(stateInputs),

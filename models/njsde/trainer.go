@@ -63,8 +63,8 @@ func newModel(days []Day, config Config) (Model, error) {
 	m.Vol = slices.Sorted(slices.Values(vols))[(len(vols)-1)/2]
 	middle, spread := stat.PopMeanStdDev(logSpots, nil)
 	m.Spot, m.SpotRange = math.Exp(middle), max(2*spread, m.Vol/2)
-	const leastSteps, mostSteps = 8, 400 // the Horizon over First: this gives from 15 to 40 steps
-	m.First = min(max(m.First, m.Horizon/mostSteps), m.Horizon/leastSteps)
+	const leastRatio, greatestRatio = 8, 400 // of the Horizon to First, which give 15 and 40 steps
+	m.First = min(max(m.First, m.Horizon/greatestRatio), m.Horizon/leastRatio)
 	m.Steps = cmp.Or(config.Steps, defaultSteps(m.First, m.Horizon))
 	m.initialize(vols, config.Jumps)
 	return m, nil
