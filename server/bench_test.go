@@ -19,6 +19,7 @@ import (
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server"
 	"github.com/eventvol/eventvol/server/servertest"
+	"github.com/eventvol/eventvol/server/store"
 )
 
 func marketRequest(snapshot market.Snapshot) *pb.CalibrateEventRequest {
@@ -27,6 +28,9 @@ func marketRequest(snapshot market.Snapshot) *pb.CalibrateEventRequest {
 		Options: &pb.CalibrationOptions{Models: []string{"market"}},
 	}
 }
+
+// onDisk is a server as `eventvol serve` starts it.
+func onDisk(b *testing.B) server.Config { return server.Config{Store: store.Config{Dir: b.TempDir()}} }
 
 // BenchmarkPriceOverGRPC prices 10,000 contracts with greeks over loopback TCP, client and server sharing the cores.
 func BenchmarkPriceOverGRPC(b *testing.B) {
@@ -47,7 +51,7 @@ func benchmarkPricing(b *testing.B, snapshot market.Snapshot) {
 	for i := range contracts {
 		contracts[i] = snapshot.Quotes[i*len(snapshot.Quotes)/len(contracts)].Contract
 	}
-	c := servertest.Start(b, server.Config{}).Dial(b)
+	c := servertest.Start(b, onDisk(b)).Dial(b)
 	request := priceByID(mustCalibrate(b, c, marketRequest(snapshot)).Id, contracts...)
 	request.IncludeGreeks = true
 	b.ReportAllocs()
@@ -60,7 +64,7 @@ func benchmarkPricing(b *testing.B, snapshot market.Snapshot) {
 
 // BenchmarkLatencyUnderFits alternates one-contract prices with health checks while fits fill the pool and its queue.
 func BenchmarkLatencyUnderFits(b *testing.B) {
-	s := servertest.Start(b, server.Config{})
+	s := servertest.Start(b, onDisk(b))
 	c, fit := s.Dial(b), marketRequest(simulate.New(simulate.Config{}).Snapshot)
 	price := priceByID(mustCalibrate(b, c, fit).Id, afterCPI)
 	price.IncludeGreeks = true
@@ -90,16 +94,16 @@ func BenchmarkLatencyUnderFits(b *testing.B) {
 	}
 	p99 := func(times []time.Duration) float64 {
 		slices.Sort(times)
-		return times[len(times)*99/100].Seconds() * 1000
+		return float64(times[len(times)*99/100])
 	}
-	b.ReportMetric(p99(prices), "price-p99-ms")
-	b.ReportMetric(p99(checks), "health-p99-ms")
+	b.ReportMetric(p99(prices), "price-p99-ns")
+	b.ReportMetric(p99(checks), "health-p99-ns")
 	b.ReportMetric(p99(prices)/p99(checks), "ratio")
 }
 
 // BenchmarkCalibrateFullChain is the whole call on 30,000 quotes: sent, screened, fitted twice, scored and stored.
 func BenchmarkCalibrateFullChain(b *testing.B) {
-	c, request := servertest.Start(b, server.Config{}).Dial(b), marketRequest(simulate.New(simulate.Config{Quotes: 30_000}).Snapshot)
+	c, request := servertest.Start(b, onDisk(b)).Dial(b), marketRequest(simulate.New(simulate.Config{Quotes: 30_000}).Snapshot)
 	for b.Loop() {
 		mustCalibrate(b, c, request)
 	}

@@ -35,5 +35,9 @@ func (s *service) ParseQuotes(ctx context.Context, request *pb.ParseQuotesReques
 		}
 		return err
 	})
-	return reply, err
+	if err != nil || !request.Store {
+		return reply, err
+	}
+	stored, err := s.PutSnapshot(ctx, &pb.PutSnapshotRequest{Snapshot: reply.Snapshot})
+	return &pb.ParseQuotesResponse{SnapshotId: stored.GetSnapshotId(), Notes: reply.Notes}, err
 }

@@ -29,6 +29,13 @@ func TestParseQuotesReadsAnUploadWithinTheLimits(t *testing.T) {
 	}
 	wantEqual(t, "snapshot", parsed.Snapshot, snapshotAfter(0))
 
+	c := servertest.InProcess(t, server.Config{})
+	stored, err := c.ParseQuotes(t.Context(), &pb.ParseQuotesRequest{Files: upload.Files, Store: true})
+	put, putErr := c.PutSnapshot(t.Context(), &pb.PutSnapshotRequest{Snapshot: parsed.Snapshot})
+	if err != nil || putErr != nil || stored.Snapshot != nil || stored.SnapshotId != put.SnapshotId {
+		t.Errorf("storing gives %v and %v, and PutSnapshot %v and %v", stored, err, put, putErr)
+	}
+
 	for _, limits := range []server.Limits{{Quotes: 10}, {MessageBytes: packed.Len() + 100}} {
 		_, err := servertest.InProcess(t, server.Config{Limits: limits}).ParseQuotes(t.Context(), upload)
 		if failure := client.FailureOf(err); failure.GetReason() == "" || codes.Code(failure.Code) == codes.Internal {

@@ -2,8 +2,10 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -11,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	generated "github.com/eventvol/eventvol/proto/gateway"
@@ -28,10 +31,23 @@ type Config struct {
 	MaxBodyBytes int64
 }
 
-// marshaler writes the proto's field names and zero values, and refuses a field that it does not know.
-var marshaler = &runtime.HTTPBodyMarshaler{Marshaler: &runtime.JSONPb{
-	MarshalOptions: protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true},
-}}
+// protoJSON writes the proto's field names and zero values, and refuses a field that it does not know.
+var protoJSON = &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}}
+
+var marshaler = &runtime.HTTPBodyMarshaler{Marshaler: wholeBodies{protoJSON}}
+
+// wholeBodies reads a body as one message, where the gateway would first scan it twice for the message's end.
+type wholeBodies struct{ *runtime.JSONPb }
+
+func (w wholeBodies) NewDecoder(body io.Reader) runtime.Decoder {
+	return runtime.DecoderFunc(func(message any) error {
+		text, err := io.ReadAll(body)
+		if err != nil || len(bytes.TrimSpace(text)) == 0 {
+			return err
+		}
+		return w.UnmarshalOptions.Unmarshal(text, message.(proto.Message))
+	})
+}
 
 // New returns the handler of every HTTP route.
 func New(config Config) (http.Handler, error) {

@@ -46,7 +46,7 @@ func (l liveRoute) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // forward holds each message, and not the whole feed, to the size limit.
 func (l liveRoute) forward(body io.Reader, stream pb.CalibrationService_CalibrateLiveClient) error {
 	limited := &io.LimitedReader{R: body}
-	for decoder := marshaler.NewDecoder(limited); ; {
+	for decoder := protoJSON.NewDecoder(limited); ; {
 		limited.N = l.MaxBodyBytes
 		request := new(pb.CalibrateLiveRequest)
 		switch err := decoder.Decode(request); {

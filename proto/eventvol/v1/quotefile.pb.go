@@ -31,7 +31,10 @@ type ParseQuotesRequest struct {
 	// As --root: the option class if the files lack it.
 	Root string `protobuf:"bytes,3,opt,name=root,proto3" json:"root,omitempty"`
 	// Keeps only this underlying's quotes, if the files hold several.
-	Underlying    string `protobuf:"bytes,4,opt,name=underlying,proto3" json:"underlying,omitempty"`
+	Underlying string `protobuf:"bytes,4,opt,name=underlying,proto3" json:"underlying,omitempty"`
+	// Stores the snapshot, as PutSnapshot does, and returns its id in place of its quotes. Over HTTP,
+	// that saves writing and reading a full chain as JSON twice.
+	Store         bool `protobuf:"varint,5,opt,name=store,proto3" json:"store,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,6 +97,13 @@ func (x *ParseQuotesRequest) GetUnderlying() string {
 	return ""
 }
 
+func (x *ParseQuotesRequest) GetStore() bool {
+	if x != nil {
+		return x.Store
+	}
+	return false
+}
+
 // An uploaded file.
 type QuoteFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -153,7 +163,9 @@ type ParseQuotesResponse struct {
 	// Ready for CalibrateEvent.
 	Snapshot *Snapshot `protobuf:"bytes,1,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	// What was assumed or skipped.
-	Notes         []*Note `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []*Note `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Set in place of snapshot if the request said to store it.
+	SnapshotId    string `protobuf:"bytes,3,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,11 +214,18 @@ func (x *ParseQuotesResponse) GetNotes() []*Note {
 	return nil
 }
 
+func (x *ParseQuotesResponse) GetSnapshotId() string {
+	if x != nil {
+		return x.SnapshotId
+	}
+	return ""
+}
+
 var File_eventvol_v1_quotefile_proto protoreflect.FileDescriptor
 
 const file_eventvol_v1_quotefile_proto_rawDesc = "" +
 	"\n" +
-	"\x1beventvol/v1/quotefile.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/common.proto\x1a\x18eventvol/v1/market.proto\"\xad\x01\n" +
+	"\x1beventvol/v1/quotefile.proto\x12\veventvol.v1\x1a\x1bbuf/validate/validate.proto\x1a\x18eventvol/v1/common.proto\x1a\x18eventvol/v1/market.proto\"\xc3\x01\n" +
 	"\x12ParseQuotesRequest\x128\n" +
 	"\x05files\x18\x01 \x03(\v2\x16.eventvol.v1.QuoteFileB\n" +
 	"\xbaH\a\x92\x01\x04\b\x01\x10dR\x05files\x12\x17\n" +
@@ -214,13 +233,16 @@ const file_eventvol_v1_quotefile_proto_rawDesc = "" +
 	"\x04root\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18 R\x04root\x12'\n" +
 	"\n" +
 	"underlying\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18 R\n" +
-	"underlying\"C\n" +
+	"underlying\x12\x14\n" +
+	"\x05store\x18\x05 \x01(\bR\x05store\"C\n" +
 	"\tQuoteFile\x12\x1c\n" +
 	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\xff\x01R\x04name\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\fR\acontent\"q\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\x92\x01\n" +
 	"\x13ParseQuotesResponse\x121\n" +
 	"\bsnapshot\x18\x01 \x01(\v2\x15.eventvol.v1.SnapshotR\bsnapshot\x12'\n" +
-	"\x05notes\x18\x02 \x03(\v2\x11.eventvol.v1.NoteR\x05notesB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
+	"\x05notes\x18\x02 \x03(\v2\x11.eventvol.v1.NoteR\x05notes\x12\x1f\n" +
+	"\vsnapshot_id\x18\x03 \x01(\tR\n" +
+	"snapshotIdB;Z9github.com/eventvol/eventvol/proto/eventvol/v1;eventvolv1b\x06proto3"
 
 var (
 	file_eventvol_v1_quotefile_proto_rawDescOnce sync.Once

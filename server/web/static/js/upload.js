@@ -38,13 +38,13 @@ const calibrate = reporting(async () => {
   const { signal } = (running = new AbortController());
   showStatus("Reading…");
   try {
-    /** @type {{snapshot: object, notes: Note[]}} */
-    const { snapshot, notes } = await call("quotes:parse", {
-      files: await Promise.all(files.map(encode)), at: input("at").value.trim(), root: input("root").value.trim(),
+    /** @type {{snapshot_id: string, notes: Note[]}} */
+    const { snapshot_id, notes } = await call("quotes:parse", {
+      files: await Promise.all(files.map(encode)), at: input("at").value.trim(), root: input("root").value.trim(), store: true,
     });
     const models = [...catalog.querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
     const options = { models, base: find("base", HTMLSelectElement).value };
-    await follow(stream("calibrations:calibrate", { snapshot, events: chosenEvents(), options, include_curves: true }, signal), notes);
+    await follow(stream("calibrations:calibrate", { snapshot_id, events: chosenEvents(), options, include_curves: true }, signal), notes);
   } catch (error) {
     if (signal.aborted) return;
     find("options", HTMLDetailsElement).open = true; // the cure is usually one of them
