@@ -31,13 +31,14 @@ func calibrate(ctx context.Context, c cell) (operation, error) {
 // dropOnPage makes the page's calls, from a dropped file to a drawn smile and a price.
 func dropOnPage(ctx context.Context, c cell) (operation, error) {
 	upload, err := c.upload()
+	upload.Store = true
 	return func() error {
 		parsed, err := c.api.ParseQuotes(ctx, upload)
 		if err != nil {
 			return err
 		}
 		calibration, err := c.api.Calibrate(ctx, &pb.CalibrateEventRequest{
-			Source: &pb.CalibrateEventRequest_Snapshot{Snapshot: parsed.Snapshot}, IncludeCurves: true,
+			Source: &pb.CalibrateEventRequest_SnapshotId{SnapshotId: parsed.SnapshotId}, IncludeCurves: true,
 		}, nil)
 		if err != nil {
 			return err
@@ -98,7 +99,7 @@ func priceAll(ctx context.Context, api *client.Client, calibrationID string, con
 
 func studyPanel(ctx context.Context, c cell) (operation, error) {
 	panel := workload.NewPanel(c.seed, c.size)
-	return func() error { return panel.Study(ctx, c.api) }, nil
+	return func() error { return panel.Study(ctx, c.api, studied...) }, nil
 }
 
 func train(ctx context.Context, c cell) (operation, error) {

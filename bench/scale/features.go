@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/eventvol/eventvol/calib/catalog"
 )
 
@@ -12,7 +14,12 @@ type feature struct {
 	ways       []way
 }
 
-var chainSizes = []int{50, 4000, fullChain, 10 * fullChain}
+const grid = "heston"
+
+var (
+	chainSizes = []int{50, 4000, fullChain, 10 * fullChain}
+	studied    = []string{"market", "no-event", "gaussian", "mixture"}
+)
 
 var features = []feature{
 	{"read", "quotes", chainSizes, inputs.writeQuotes, []way{
@@ -23,14 +30,17 @@ var features = []feature{
 	}},
 	{"live", "quotes", chainSizes, inputs.writeQuotes, []way{inGo("go", refitInGo), overGRPC(refit), overHTTP("http", refit)}},
 	{"replay", "quotes", chainSizes, inputs.writeQuotes, []way{overGRPC(replay), overHTTP("http", replay)}},
-	{"model", "quotes", chainSizes, inputs.writeQuotes, otherModels()},
+	{"model", "quotes", chainSizes[:3], inputs.writeQuotes, otherModels()},
 	// The command's time includes its fit of the chain.
 	{"price", "contracts", []int{1, 10_000, 1_000_000}, inputs.writeContracts, []way{
 		inGo("go", priceInGo), overGRPC(price), overHTTP("http", price), byCommand("price quotes-30000.csv --contracts contracts-SIZE.csv --greeks"),
 	}},
 	{"study", "events", []int{1, 30, 300}, inputs.writePanel, []way{
-		inGo("go", studyInGo), overGRPC(studyPanel), overHTTP("http", studyPanel), byCommand("study panel-SIZE --events events-SIZE.csv"),
+		inGo("go", studyInGo), overGRPC(studyPanel), overHTTP("http", studyPanel),
+		byCommand("study panel-SIZE --events events-SIZE.csv --model " + strings.Join(studied, ",")),
 	}},
+	// By default a study also trains networks without each event in turn, which is quadratic in the events.
+	{"study-all", "events", []int{1, 30, 300}, inputs.writePanel, []way{byCommand("study panel-SIZE --events events-SIZE.csv")}},
 	{"train", "events", []int{30, 300}, inputs.writePanel, []way{
 		inGo("go", trainInGo), overGRPC(train), overHTTP("http", train), byCommand("train panel-SIZE --events events-SIZE.csv --data-dir " + recordDir),
 	}},

@@ -19,8 +19,6 @@ import (
 	"github.com/eventvol/eventvol/market/quotefile"
 )
 
-const grid = "heston"
-
 func errorOf[T any](_ T, err error) error { return err }
 
 func readInGo(_ context.Context, c cell) (operation, error) {
@@ -77,6 +75,7 @@ func priceInGo(ctx context.Context, c cell) (operation, error) {
 
 func studyInGo(ctx context.Context, c cell) (operation, error) {
 	spec, load := specOf(workload.NewPanel(c.seed, c.size))
+	spec.Models = studied
 	return func() error { return errorOf(staged.Run[study.Result](ctx, study.Stages(spec, load))) }, nil
 }
 

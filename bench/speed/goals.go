@@ -10,6 +10,9 @@ type goal struct {
 	oneThread bool
 }
 
+// ownPeer marks a goal whose benchmark measures its own yardstick. Its job is "OURS/YARDSTICK", the units of two metrics in nanoseconds.
+const ownPeer = ""
+
 var goals = []goal{
 	{"protocol", "ProtocolFit", "protocol", "protocol", 10, true},
 	{"implied-vol", "ImpliedVol", "quantlib", "implied-vol", 10, true},
@@ -20,6 +23,7 @@ var goals = []goal{
 	{"market-cold", "MarketFit/cold", "protocol", "protocol", 0.5, false},
 	{"market-warm", "MarketFit/warm", "protocol", "protocol", 2, false},
 	{"price-over-grpc", "PriceOverGRPC/18-months", "protocol", "protocol", 1, false},
+	{"price-p99", "LatencyUnderFits", ownPeer, "price-p99-ns/health-p99-ns", 1.0 / 3, false},
 	{"mdn", "MDNLeaveOneOut", "mdn", "mdn", 10, false},
 	{"read-csv", "ReadChain/csv", "read", "read-csv", 1, false},
 	{"read-gzip", "ReadChain/gzip", "read", "read-gzip", 1, false},

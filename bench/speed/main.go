@@ -41,14 +41,14 @@ func run(ctx context.Context, out io.Writer, m *meter, prefixes []string) error 
 		ours, peer, err := m.measure(ctx, g)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", g.name, err))
-			fmt.Fprintf(table, "%s\t-\t-\t-\t-\t%gx\tnot measured\n", g.name, g.ratio)
+			fmt.Fprintf(table, "%s\t-\t-\t-\t-\t%.3gx\tnot measured\n", g.name, g.ratio)
 			continue
 		}
 		ratio, result := peer.Seconds/ours, "met"
 		if ratio < g.ratio {
 			failures, result = append(failures, fmt.Errorf("%s: the goal is missed", g.name)), "missed"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.2fx\t%gx\t%s\n", g.name, duration(ours), duration(peer.Seconds), peer.Engine, ratio, g.ratio, result)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.2fx\t%.3gx\t%s\n", g.name, duration(ours), duration(peer.Seconds), peer.Engine, ratio, g.ratio, result)
 	}
 	return errors.Join(append(failures, table.Flush())...)
 }

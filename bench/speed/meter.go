@@ -38,31 +38,40 @@ func execute(ctx context.Context, command ...string) (string, error) {
 }
 
 func (m *meter) measure(ctx context.Context, g goal) (ours float64, peer timing, err error) {
-	if ours, err = m.benchmark(ctx, g); err == nil {
+	output, err := m.benchmark(ctx, g)
+	if err != nil {
+		return 0, peer, err
+	}
+	if g.peer == ownPeer {
+		unit, yardstick, _ := strings.Cut(g.job, "/")
+		if ours, err = medianSeconds(output, unit); err == nil {
+			peer.Engine = strings.TrimSuffix(yardstick, "-ns")
+			peer.Seconds, err = medianSeconds(output, yardstick)
+		}
+	} else if ours, err = medianSeconds(output, "ns/op"); err == nil {
 		peer, err = m.fastestPeer(ctx, g)
 	}
 	return ours, peer, err
 }
 
-var nanosecondsPerOp = regexp.MustCompile(`([0-9.]+) ns/op`)
-
-// benchmark returns the median seconds of three runs.
-func (m *meter) benchmark(ctx context.Context, g goal) (float64, error) {
+// benchmark returns the output of three runs.
+func (m *meter) benchmark(ctx context.Context, g goal) (string, error) {
 	pkg, err := packageOf(g.benchmark)
 	if err != nil {
-		return 0, err
+		return "", err
 	}
 	pattern := "^Benchmark" + strings.ReplaceAll(g.benchmark, "/", "$/^") + "$"
 	command := []string{"go", "test", pkg, "-run=^$", "-bench=" + pattern, "-count=3"}
 	if g.oneThread {
 		command = append(command, "-cpu=1")
 	}
-	output, err := m.execute(ctx, command...)
-	if err != nil {
-		return 0, err
-	}
+	return m.execute(ctx, command...)
+}
+
+// medianSeconds reads a metric in nanoseconds from a benchmark's output.
+func medianSeconds(output, unit string) (float64, error) {
 	var times []float64
-	for _, match := range nanosecondsPerOp.FindAllStringSubmatch(output, -1) {
+	for _, match := range regexp.MustCompile(`([0-9.]+) `+unit).FindAllStringSubmatch(output, -1) {
 		nanoseconds, err := strconv.ParseFloat(match[1], 64)
 		if err != nil {
 			return 0, err
@@ -70,17 +79,18 @@ func (m *meter) benchmark(ctx context.Context, g goal) (float64, error) {
 		times = append(times, nanoseconds/1e9)
 	}
 	if len(times) == 0 {
-		return 0, fmt.Errorf("%s ran no Benchmark%s; is EVENTVOL_TESTDATA set?", pkg, g.benchmark)
+		return 0, fmt.Errorf("the benchmark gave no %s; is EVENTVOL_TESTDATA set?", unit)
 	}
 	slices.Sort(times)
 	return times[len(times)/2], nil
 }
 
-// packageOf finds the package, two folders down, whose tests hold a benchmark.
+// packageOf finds the package, one or two folders down, whose tests hold a benchmark.
 func packageOf(benchmark string) (string, error) {
 	name, _, _ := strings.Cut(benchmark, "/")
-	tests, _ := filepath.Glob("*/*/*_test.go")
-	for _, path := range tests {
+	shallow, _ := filepath.Glob("*/*_test.go")
+	deep, _ := filepath.Glob("*/*/*_test.go")
+	for _, path := range append(shallow, deep...) {
 		source, err := os.ReadFile(path)
 		if err != nil {
 			return "", err

@@ -73,12 +73,13 @@ func (p Panel) Upload(ctx context.Context, api *client.Client) (entries []*pb.Pa
 	return entries, &pb.CalibrationOptions{Calendar: &pb.Calendar{Events: client.Events(p.Events)}}, nil
 }
 
-// Study uploads the panel and waits for its event study.
-func (p Panel) Study(ctx context.Context, api *client.Client) error {
+// Study uploads the panel and waits for its event study, of some models or else the default ones.
+func (p Panel) Study(ctx context.Context, api *client.Client, models ...string) error {
 	entries, options, err := p.Upload(ctx, api)
 	if err != nil {
 		return err
 	}
+	options.Models = models
 	job, err := api.StartStudy(ctx, &pb.StartStudyRequest{Panel: entries, Options: options})
 	if err != nil {
 		return err
