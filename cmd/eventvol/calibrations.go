@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,7 +74,7 @@ type storedFlags struct {
 	serverFlags
 }
 
-func (f *storedFlags) AfterApply() error { return f.needRecord("an id") }
+func (f *storedFlags) AfterApply() error { return cmp.Or(f.needRecord("an id"), f.needFolder()) }
 
 type getCalibration struct {
 	viewFlags

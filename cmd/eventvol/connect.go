@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"runtime"
 	"time"
 
@@ -39,6 +41,14 @@ func (f *serverFlags) needRecord(what string) error {
 		return nil
 	}
 	return errors.New(what + " needs a record that outlives this command; " + recordCure)
+}
+
+// needFolder keeps a command that only reads from creating an empty record at a mistyped path.
+func (f *serverFlags) needFolder() error {
+	if _, err := os.Stat(f.DataDir); f.DataDir != "" && err != nil {
+		return fmt.Errorf("--data-dir: there is no record in %s", f.DataDir)
+	}
+	return nil
 }
 
 // call runs do with a client, and closes what it opened.
@@ -99,6 +109,8 @@ type listFlags struct {
 	jsonFlag
 	serverFlags
 }
+
+func (f *listFlags) AfterApply() error { return f.needFolder() }
 
 // pagedReply is one page of a list.
 type pagedReply interface {

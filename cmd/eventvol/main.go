@@ -51,6 +51,12 @@ const (
 const heapFloor = 24 << 20
 
 func main() {
+	// Compose and Kubernetes pass a variable that was never set as an empty one.
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "EVENTVOL_") && value == "" {
+			os.Unsetenv(name)
+		}
+	}
 	ballast := make([]byte, heapFloor) // never touched, so it takes no memory
 	status := run(context.Background(), os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr})
 	runtime.KeepAlive(ballast)

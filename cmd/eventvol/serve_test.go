@@ -53,7 +53,7 @@ func start(t *testing.T, env []string, args ...string) serving {
 
 func TestTheRecordThroughAServer(t *testing.T) {
 	home, quotes := t.TempDir(), saveQuotes(t, usual().Snapshot)
-	s := start(t, []string{"XDG_DATA_HOME=" + home}, "serve")
+	s := start(t, []string{"XDG_DATA_HOME=" + home, "EVENTVOL_RETAIN="}, "serve")
 	eventvol(t, "health", s.http).prints("ready")
 	first := calibrated(t, quotes, marketOnly, "--publish", "--request-id=once", s.server)
 	if again := calibrated(t, quotes, marketOnly, "--publish", "--request-id=once", s.server); again.Id != first.Id || !first.Published {
@@ -75,6 +75,7 @@ func TestTheRecordThroughAServer(t *testing.T) {
 	eventvol(t, "calibrations", "replay", first.Id, s.server).notes("identical")
 	eventvol(t, "calibrations", "inputs", first.Id, s.server).prints(contentsOf(t, quotes))
 	eventvol(t, "calibrations", "inputs", first.Id, "--settings", s.server).prints(`"market"`)
+	eventvol(t, "calibrations", "list", "--data-dir", filepath.Join(home, "mistyped")).fails("--data-dir", "mistyped")
 	eventvol(t, "calibrations", "get", "absent", s.server).fails("absent")
 
 	backup := filepath.Join(t.TempDir(), "copy")

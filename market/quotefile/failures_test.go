@@ -45,11 +45,14 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	for _, packed := range []string{gzipped(fixture(t, "own.csv")), fixture(t, "typed.parquet")} {
-		_, err := Read(Options{MaxBytes: 300}, text(packed))
-		wantFault(t, err, "FILE_TOO_LARGE")
+	_, err := Read(Options{MaxBytes: 300}, text(gzipped(fixture(t, "own.csv"))))
+	wantFault(t, err, "FILE_TOO_LARGE")
+	const claimsTwoBillionColumns = "PAR1\x15\x02\x19\xfc\xff\xff\xff\xff\x07\x09\x00\x00\x00PAR1"
+	for _, upload := range []string{claimsTwoBillionColumns, gzipped(claimsTwoBillionColumns)} {
+		_, err = Read(Options{MaxBytes: 1 << 20}, text(upload))
+		wantFault(t, err, "PARQUET_NOT_ACCEPTED", "eventvol convert")
 	}
-	_, err := Read(Options{MaxQuotes: 7}, text(fixture(t, "own.csv")))
+	_, err = Read(Options{MaxQuotes: 7}, text(fixture(t, "own.csv")))
 	wantFault(t, err, "TOO_MANY_QUOTES", "7")
 	mustRead(t, Options{MaxQuotes: 8}, text(fixture(t, "own.csv")))
 }

@@ -23,14 +23,14 @@ func wantExplained(t *testing.T, err error) {
 }
 
 // fuzzQuotes checks that any file is either refused with a reason, or read as quotes that survive being written.
-func fuzzQuotes(f *testing.F, seeds func(name string) bool) {
+func fuzzQuotes(f *testing.F, parquet bool, maxBytes int64) {
 	for _, layout := range layouts {
-		if name, _, _ := strings.Cut(layout.files, " "); seeds(name) {
+		if name, _, _ := strings.Cut(layout.files, " "); strings.HasSuffix(name, ".parquet") == parquet {
 			f.Add([]byte(fixture(f, name)))
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for snapshot, err := range Panel(Options{Root: "SPXW", On: monday, MaxBytes: 1 << 20}, Bytes("fuzz", data)) {
+		for snapshot, err := range Panel(Options{Root: "SPXW", On: monday, MaxBytes: maxBytes}, Bytes("fuzz", data)) {
 			if wantExplained(t, err); err != nil {
 				return
 			}
@@ -46,11 +46,9 @@ func fuzzQuotes(f *testing.F, seeds func(name string) bool) {
 	})
 }
 
-func isParquet(name string) bool { return strings.HasSuffix(name, ".parquet") }
+func FuzzText(f *testing.F) { fuzzQuotes(f, false, 1<<20) }
 
-func FuzzText(f *testing.F) { fuzzQuotes(f, func(name string) bool { return !isParquet(name) }) }
-
-func FuzzParquet(f *testing.F) { fuzzQuotes(f, isParquet) }
+func FuzzParquet(f *testing.F) { fuzzQuotes(f, true, 0) }
 
 func FuzzLists(f *testing.F) {
 	f.Add("root;expiry;type;strike;forward\nSPXW;03/04/2026;C;6.000;6.001,5\nSPX;20/03/2026;put;5997,5;1\n")

@@ -24,8 +24,10 @@ type Options struct {
 	DateOrder   DateOrder      // of dates such as 03/04/2026; zero reads it from the file
 	DecimalMark byte           // '.' or ','; zero reads it from the file
 
-	MaxBytes  int64 // limits what a compressed file may unpack to; zero is no limit
-	MaxQuotes int   // limits the snapshot that Read returns; zero is no limit
+	// MaxBytes limits what a file may unpack to, and so rules out Parquet, whose decoder
+	// keeps to no limit. Set it for files from others. Zero is no limit.
+	MaxBytes  int64
+	MaxQuotes int // limits the snapshot that Read returns; zero is no limit
 
 	manyTimes bool // set by Panel, for whose messages one --at is no cure
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/eventvol/eventvol/internal/fault"
 	"github.com/eventvol/eventvol/market"
 )
 
@@ -31,6 +32,11 @@ type parquetRows struct {
 
 // openParquet reads a file on disk in place. The format starts from its end, so any other is first held in memory.
 func (t *table) openParquet(raw, buffered io.Reader) (err error) {
+	if t.options.MaxBytes > 0 {
+		// The decoder allocates whatever sizes a file claims, and running out of memory cannot be recovered from.
+		return fault.New(fault.Invalid, "PARQUET_NOT_ACCEPTED", "%s is Parquet, which a server does not unpack", t.name).
+			Fix("send it as CSV: `eventvol convert FILE -o quotes.csv`")
+	}
 	defer recoverDamage(&err)
 	contents, err := randomAccess(raw, buffered)
 	if err != nil {
@@ -38,9 +44,6 @@ func (t *table) openParquet(raw, buffered io.Reader) (err error) {
 	}
 	file, err := parquet.OpenFile(contents, contents.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return err
-	}
-	if err := checkParquetSize(file, t.options.MaxBytes); err != nil {
 		return err
 	}
 	paths := file.Schema().Columns()
@@ -62,20 +65,6 @@ func (t *table) openParquet(raw, buffered io.Reader) (err error) {
 		}
 	}
 	t.source, t.decimalMark = rows.next, '.'
-	return nil
-}
-
-// checkParquetSize counts eight bytes for each value, since millions of equal ones take no room at all.
-func checkParquetSize(file *parquet.File, limit int64) error {
-	size := 0.0
-	for _, group := range file.Metadata().RowGroups {
-		for _, column := range group.Columns {
-			size += max(float64(column.MetaData.TotalUncompressedSize), 8*float64(group.NumRows), 0)
-		}
-	}
-	if limit > 0 && size > float64(limit) {
-		return errTooLarge
-	}
 	return nil
 }
 
