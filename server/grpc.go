@@ -23,7 +23,8 @@ const (
 // newGRPC returns a gRPC server of the service for the callers that a guard admits.
 func (s *Server) newGRPC(guard *auth.Guard) *grpc.Server {
 	limits := s.service.config.Limits
-	options := append(s.calls.chain(guard),
+	options := []grpc.ServerOption{
+		s.calls.forStreams(guard),
 		grpc.MaxRecvMsgSize(limits.MessageBytes),
 		grpc.ForceServerCodecV2(codec.Codec{MaxParts: limits.maxParts()}),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
@@ -33,13 +34,13 @@ func (s *Server) newGRPC(guard *auth.Guard) *grpc.Server {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}), // frees the streams of peers that vanished
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.WaitForHandlers(true),
-	)
+	}
 	if config := guard.TLS(); config != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(config)))
 	}
 	server := grpc.NewServer(options...)
-	pb.RegisterCalibrationServiceServer(server, s.service)
-	grpc_health_v1.RegisterHealthServer(server, s.service.health)
+	server.RegisterService(s.calls.aroundUnary(guard, pb.CalibrationService_ServiceDesc), s.service)
+	server.RegisterService(s.calls.aroundUnary(guard, grpc_health_v1.Health_ServiceDesc), s.service.health)
 	reflection.Register(server)
 	return server
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"buf.build/go/protovalidate"
@@ -54,26 +55,45 @@ func newInterceptors(config Config, registry prometheus.Registerer) *interceptor
 	return i
 }
 
-// chain puts the metrics first, so that refusals are counted.
-func (i *interceptors) chain(guard *auth.Guard) []grpc.ServerOption {
-	unary := func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
-		err = i.call(ctx, guard, info.FullMethod, func(ctx context.Context) (err error) {
-			if err = validate(request); err == nil {
-				reply, err = handler(ctx, request)
-			}
-			return err
+// forStreams puts the metrics first, so that refusals are counted.
+func (i *interceptors) forStreams(guard *auth.Guard) grpc.ServerOption {
+	return grpc.ChainStreamInterceptor(i.metrics.StreamServerInterceptor(),
+		func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+			return i.call(stream.Context(), guard, info.FullMethod, func(ctx context.Context) error {
+				return i.serveStream(ctx, stream, info, func(stream grpc.ServerStream) error { return handler(service, stream) })
+			})
 		})
-		return reply, err
+}
+
+// aroundUnary returns a service with its unary methods wrapped. An interceptor would not do: gRPC
+// runs it only after reading the whole request, and a stranger's must not be read at all.
+func (i *interceptors) aroundUnary(guard *auth.Guard, service grpc.ServiceDesc) *grpc.ServiceDesc {
+	count := i.metrics.UnaryServerInterceptor()
+	service.Methods = slices.Clone(service.Methods)
+	for m, method := range service.Methods {
+		info := &grpc.UnaryServerInfo{FullMethod: "/" + service.ServiceName + "/" + method.MethodName}
+		service.Methods[m].Handler = func(server any, ctx context.Context, read func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+			return count(ctx, nil, info, func(ctx context.Context, _ any) (reply any, err error) {
+				err = i.call(ctx, guard, info.FullMethod, func(ctx context.Context) (err error) {
+					reply, err = method.Handler(server, ctx, func(request any) error { return readRequest(ctx, read, request) }, nil)
+					return err
+				})
+				return reply, err
+			})
+		}
 	}
-	stream := func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-		return i.call(stream.Context(), guard, info.FullMethod, func(ctx context.Context) error {
-			return i.serveStream(ctx, stream, info, func(stream grpc.ServerStream) error { return handler(service, stream) })
-		})
+	return &service
+}
+
+// readRequest reads and validates a request. That of a health probe with no credential stays empty, which asks about the whole server.
+func readRequest(ctx context.Context, read func(any) error, request any) error {
+	if auth.RoleOf(ctx) == 0 {
+		return nil
 	}
-	return []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(i.metrics.UnaryServerInterceptor(), unary),
-		grpc.ChainStreamInterceptor(i.metrics.StreamServerInterceptor(), stream),
+	if err := read(request); err != nil {
+		return err
 	}
+	return validate(request)
 }
 
 // call logs the method and the outcome only: headers hold secrets, and requests a desk's positions.
@@ -132,10 +152,7 @@ type guardedStream struct {
 func (s *guardedStream) Context() context.Context { return s.ctx }
 
 func (s *guardedStream) RecvMsg(message any) error {
-	if err := s.ServerStream.RecvMsg(message); err != nil {
-		return err
-	}
-	return validate(message)
+	return readRequest(s.ctx, s.ServerStream.RecvMsg, message)
 }
 
 // SendMsg sends from another goroutine, because only the handler's return can interrupt a blocked send.

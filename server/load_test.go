@@ -131,6 +131,10 @@ func TestStreamsAndMessagesBeyondTheLimitsAreRefused(t *testing.T) {
 	if _, err := c.Calibrate(t.Context(), calibrationRequest(), nil); status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("a large message gave %v", err)
 	}
+	if _, err := c.PutSnapshot(t.Context(), &pb.PutSnapshotRequest{Snapshot: snapshotAfter(0)}); status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("a large unary message gave %v", err)
+	}
+	awaitMetric(t, s, `grpc_server_handled_total{grpc_code="ResourceExhausted",grpc_method="PutSnapshot",grpc_service="eventvol.v1.CalibrationService",grpc_type="unary"}`, 1)
 	awaitMetric(t, s, "eventvol_open_streams", 0)
 	openFeed(t, c, nil)
 	awaitMetric(t, s, "eventvol_open_streams", 1)

@@ -176,6 +176,26 @@ func checkHTTPAccess(t *testing.T, methods []protoreflect.MethodDescriptor, role
 	}
 }
 
+// A message over the limit shows whether the server began to read it.
+func TestAStrangersRequestIsNeverRead(t *testing.T) {
+	s := servertest.Start(t, server.Config{Auth: auth.Config{Tokens: []string{writerToken}}, Limits: server.Limits{MessageBytes: 1000}})
+	stranger, writer := s.Dial(t), s.Dial(t, client.WithToken(writerToken))
+	large := &pb.PutSnapshotRequest{Snapshot: snapshotAfter(0)}
+	wantFailure(t, errorOf(stranger.PutSnapshot(t.Context(), large)), codes.Unauthenticated, "BAD_TOKEN")
+	if _, err := writer.PutSnapshot(t.Context(), large); status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("the writer's large message gave %v", err)
+	}
+
+	probe := &grpc_health_v1.HealthCheckRequest{Service: strings.Repeat("x", 2000)}
+	if reply, err := grpc_health_v1.NewHealthClient(stranger.Conn()).Check(t.Context(), probe); reply.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
+		t.Errorf("the stranger's probe gave %v, %v", reply, err)
+	}
+	probe.Service = "other"
+	if _, err := grpc_health_v1.NewHealthClient(writer.Conn()).Check(t.Context(), probe); status.Code(err) != codes.NotFound {
+		t.Errorf("the writer's probe of another service gave %v", err)
+	}
+}
+
 func TestTLSRefusesStrangersAndFollowsARenewal(t *testing.T) {
 	pki, other := servertest.NewAuthority(t), servertest.NewAuthority(t)
 	certFile, keyFile := pki.Issue(t, "")

@@ -25,12 +25,9 @@ var (
 )
 
 // Authorize admits a gRPC call, and returns its context with the caller's role.
-// Only health checks need no credential.
+// Only a health check needs no credential, and without one it has the zero Role.
 func (g *Guard) Authorize(ctx context.Context) (context.Context, error) {
 	fullMethod, _ := grpc.Method(ctx)
-	if fullMethod == grpc_health_v1.Health_Check_FullMethodName {
-		return ctx, nil
-	}
 	var connection *tls.ConnectionState
 	if caller, ok := peer.FromContext(ctx); ok {
 		if info, ok := caller.AuthInfo.(credentials.TLSInfo); ok {
@@ -38,7 +35,7 @@ func (g *Guard) Authorize(ctx context.Context) (context.Context, error) {
 		}
 	}
 	role, err := g.Identify(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","), connection)
-	if err != nil {
+	if err != nil && fullMethod != grpc_health_v1.Health_Check_FullMethodName {
 		return nil, err
 	}
 	if role == ReadOnly && !onlyReads(fullMethod) {
