@@ -3,12 +3,12 @@ package server
 import (
 	"cmp"
 	"errors"
-	"runtime"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/eventvol/eventvol/calib"
+	"github.com/eventvol/eventvol/internal/parallel"
 	"github.com/eventvol/eventvol/server/auth"
 	"github.com/eventvol/eventvol/server/store"
 )
@@ -73,12 +73,12 @@ func (c Config) withDefaults() (Config, error) {
 	c.GRPCAddr = cmp.Or(c.GRPCAddr, DefaultGRPCAddr)
 	c.HTTPAddr = cmp.Or(c.HTTPAddr, DefaultHTTPAddr)
 	c.Log = cmp.Or(c.Log, zap.NewNop())
-	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
+	c.Workers = cmp.Or(c.Workers, parallel.Cores())
 	c.Queue = cmp.Or(c.Queue, 8*c.Workers)
 	if c.Store == (store.Config{}) {
-		c.JobWorkers = cmp.Or(c.JobWorkers, runtime.GOMAXPROCS(0))
+		c.JobWorkers = cmp.Or(c.JobWorkers, parallel.Cores())
 	}
-	c.JobWorkers = cmp.Or(c.JobWorkers, max(runtime.GOMAXPROCS(0)/2, 1))
+	c.JobWorkers = cmp.Or(c.JobWorkers, max(parallel.Cores()/2, 1))
 	c.MaxAge = cmp.Or(c.MaxAge, 15*time.Minute)
 	c.MaxPublishedError = cmp.Or(c.MaxPublishedError, 2)
 	c.StallTimeout = cmp.Or(c.StallTimeout, time.Minute)

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/eventvol/eventvol/internal/kernel"
+	"github.com/eventvol/eventvol/internal/parallel"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server/auth"
 	"github.com/eventvol/eventvol/server/jobs"
@@ -59,7 +60,7 @@ func newService(config Config, record *store.Store) *service {
 		fits:    pool.New("fit", config.Workers, config.Queue, registry),
 		feeds:   pool.New("live", config.Workers, config.Limits.Streams, registry),
 		jobFits: pool.New("job", config.JobWorkers, 0, registry),
-		pricing: pool.New("price", pricersPerCore*runtime.GOMAXPROCS(0), pricingQueue, registry),
+		pricing: pool.New("price", pricersPerCore*parallel.Cores(), pricingQueue, registry),
 	}
 	s.jobs = s.newJobEngine()
 	s.cache = newCache(record, s.restore)

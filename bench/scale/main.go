@@ -19,6 +19,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -30,7 +31,7 @@ func main() {
 	// Each cell has a process of its own, so that its peak memory is its own.
 	child := flag.String("cell-in", "", "internal: measure the one cell that the argument names, with the inputs in this folder")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if *child != "" {
 		err = measureCell(ctx, inputs{*child, *seed}, flag.Arg(0))

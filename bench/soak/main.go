@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -26,7 +27,7 @@ const memoryReadings = 10
 func main() {
 	duration := flag.Duration("for", 10*time.Minute, "how long to keep up the load")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, *duration)
 	stop()
 	if err != nil {

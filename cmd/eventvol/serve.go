@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/eventvol/eventvol/internal/parallel"
 	"github.com/eventvol/eventvol/server"
 	"github.com/eventvol/eventvol/server/auth"
 	"github.com/eventvol/eventvol/server/store"
@@ -132,6 +133,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
+	parallel.AddSpareThreads()
 	log := cmd.logger(c)
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()

@@ -4,14 +4,32 @@ package parallel
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
 
+// threadsPerCore is 0 until AddSpareThreads.
+var threadsPerCore atomic.Int64
+
+// Cores returns how many goroutines can compute at once.
+func Cores() int { return max(runtime.GOMAXPROCS(0)/max(int(threadsPerCore.Load()), 1), 1) }
+
+// AddSpareThreads lets a server answer small calls while arithmetic fills every core. With no thread
+// idle, Go looks at the network only every 10 ms, whereas the kernel wakes a spare thread at once.
+// It does nothing under a CPU quota or a lower GOMAXPROCS, which spare threads would overrun.
+func AddSpareThreads() {
+	const perCore = 4
+	if cores := runtime.GOMAXPROCS(0); cores == runtime.NumCPU() && os.Getenv("GOMAXPROCS") == "" {
+		threadsPerCore.Store(perCore)
+		runtime.GOMAXPROCS(perCore * cores)
+	}
+}
+
 // Workers returns how many goroutines For uses for n pieces.
-func Workers(n int) int { return max(min(n, runtime.GOMAXPROCS(0)), 1) }
+func Workers(n int) int { return max(min(n, Cores()), 1) }
 
 // Each calls do for each piece from 0 to n-1, for work that is too short to be worth cancelling.
 func Each(n int, do func(piece int)) {
