@@ -205,6 +205,20 @@ func TestSettledExpiriesAndOneWithCallsOnly(t *testing.T) {
 	eventvol(t, "calibrate", saveQuotes(t, snapshot), marketOnly).prints(" settled").notes("already settled", "2026-03-12")
 }
 
+func TestConcaveSmileIsFitted(t *testing.T) {
+	twoSided := mixture.Law{{Weight: 0.5, Mean: 0.025, SD: 0.002}, {Weight: 0.5, Mean: -0.025, SD: 0.002}}
+	chain := simulate.New(simulate.Config{Days: 8, Jumps: []simulate.Jump{{Event: usual().Jumps[0].Event, Law: twoSided}}})
+	quotes := saveQuotes(t, chain.Snapshot)
+	model := calibrated(t, quotes, marketOnly).Models[0]
+	if jump := targetJump(t, model); model.HeldOut.InsideShare < 0.95 || jump.Kurtosis > 1.5 || math.Abs(jump.Sd/0.025-1) > 0.05 {
+		t.Errorf("%v inside the spread, with the jump %v", model.HeldOut.InsideShare, jump)
+	}
+	smile := price(t, "SPXW,2026-03-11,P,5850\nSPXW,2026-03-11,C,6000\nSPXW,2026-03-11,C,6150", quotes).records()
+	if middle := smile[1].number(t, "iv"); middle < max(smile[0].number(t, "iv"), smile[2].number(t, "iv")) {
+		t.Errorf("the smile is not concave: %v", smile)
+	}
+}
+
 func TestSnapshotsMinutesApart(t *testing.T) {
 	var previous *pb.Calibration
 	for step := range 4 {
