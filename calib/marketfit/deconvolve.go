@@ -13,7 +13,7 @@ import (
 const (
 	// minExEventShare of an expiry's variance is taken to remain once its jumps are out.
 	minExEventShare = 0.005
-	// minKeptShare of a component's variance is left to it when a start is narrowed.
+	// minKeptShare of a component's variance is left to it when a law is narrowed.
 	minKeptShare = 0.5
 )
 

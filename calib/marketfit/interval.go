@@ -41,7 +41,8 @@ func newIntervals(frame *calib.Frame, all []*slice) []*interval {
 	holdsEvents := func(from, to time.Time) bool { return len(frame.Calendar.Between(from, to)) > 0 }
 	for i, s := range all {
 		splitsDay := i+1 < len(all) && all[i+1].Date == s.Date && all[i+1].pinned()
-		if !s.pinned() || splitsDay && !(holdsEvents(from.Fixing, s.Fixing) && holdsEvents(s.Fixing, all[i+1].Fixing)) {
+		separatesEvents := splitsDay && holdsEvents(from.Fixing, s.Fixing) && holdsEvents(s.Fixing, all[i+1].Fixing)
+		if !s.pinned() || splitsDay && !separatesEvents {
 			continue
 		}
 		v := &interval{from: from, to: s, events: frame.Calendar.Between(from.Fixing, s.Fixing)}

@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	// An event usually adds less than a day's variance. Where the margin of error
-	// is more days than this, only an excess of clearWidths margins identifies a jump.
-	maxMarginDays = 3
-	clearWidths   = 2
+	// An event usually adds less than a day's variance, and over a few weeks so do the
+	// seasons. Where the margin of error or the interval is more days than these, only
+	// an excess of clearWidths margins identifies a jump.
+	maxMarginDays   = 3
+	maxIntervalDays = 12
+	clearWidths     = 2
 
 	// Below fadeWidths margins, the excess that is believed falls by a factor of e^fadeRate for each margin.
 	fadeWidths = 0.7
@@ -94,7 +96,7 @@ func (j *jump) compare(days *ordinaryDays, like mixture.Law) {
 	j.base = j.exEvent.Convolve(v.from.jumps)
 	j.excess = surface.Variance(v.to.quoted) - surface.Variance(j.base)
 	switch widths := j.widths(); {
-	case j.margin*reading.Days > maxMarginDays && widths < clearWidths:
+	case (j.margin*reading.Days > maxMarginDays || reading.Days > maxIntervalDays) && widths < clearWidths:
 		j.Status = calib.Unidentified
 	case widths > 1:
 		j.Status = calib.Significant

@@ -15,7 +15,7 @@ import (
 const (
 	// nearestQuotes is how many quotes about the forward give an expiry's scale. Their median ignores two outliers.
 	nearestQuotes = 5
-	// minRelativeSpread keeps a locked or very tight quote from outweighing the rest.
+	// minRelativeSpread keeps a very tight quote from outweighing the rest.
 	minRelativeSpread = 2e-3
 
 	// The relative error of a variance at the money.
