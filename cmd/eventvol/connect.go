@@ -58,7 +58,8 @@ func (f *serverFlags) call(ctx context.Context, do func(context.Context, *client
 		ctx, cancel = context.WithTimeout(ctx, f.Timeout)
 		defer cancel()
 	}
-	config := server.Config{Store: store.Config{Dir: f.DataDir, URL: f.Database}, JobWorkers: runtime.GOMAXPROCS(0)}
+	// With a second part for each core, none is idle while the queue hands out the next.
+	config := server.Config{Store: store.Config{Dir: f.DataDir, URL: f.Database}, JobWorkers: 2 * runtime.GOMAXPROCS(0)}
 	if f.Server == "" {
 		local, err := server.New(ctx, config)
 		if err != nil {

@@ -40,9 +40,10 @@ type Outputs map[string][]json.RawMessage
 
 // Decode returns the outputs of a finished stage.
 func Decode[T any](outputs Outputs, stage string) ([]T, error) {
-	values := make([]T, len(outputs[stage]))
-	for i, output := range outputs[stage] {
-		if err := json.Unmarshal(output, &values[i]); err != nil {
+	values, failures := make([]T, len(outputs[stage])), make([]error, len(outputs[stage]))
+	parallel.Each(len(values), func(i int) { failures[i] = json.Unmarshal(outputs[stage][i], &values[i]) })
+	for i, err := range failures {
+		if err != nil {
 			return nil, fmt.Errorf("reading part %d of stage %s: %w", i, stage, err)
 		}
 	}
