@@ -22,30 +22,36 @@ const polyDamping = 1e-13
 // PolySurface is the published polynomial, with the maturities between which it is used as it stands.
 type PolySurface struct {
 	Coefficients poly.Surface `json:"coefficients"`
-	FirstYears   float64      `json:"first_years"`  // of the first expiry fitted
-	LastYears    float64      `json:"last_years"`   // of the last expiry fitted
+	First        FittedSmile  `json:"first"`
+	Last         FittedSmile  `json:"last"`
 	WindowYears  float64      `json:"window_years"` // of the event window's end
 }
 
-// variances follows the polynomial through the event window. Beyond it the
-// polynomial runs to its clips, so further time takes the smile of the last
-// expiry fitted, and all strikes keep their distance in standard deviations.
-func (s *PolySurface) variances(out, k []float64, years float64) {
-	clear(out)
-	within := min(max(years, s.FirstYears), s.WindowYears)
-	s.addStretched(out, k, years, within, min(years, within))
-	if years > within {
-		s.addStretched(out, k, years, s.LastYears, years-within)
-	}
+// FittedSmile is where one expiry's quotes hold the polynomial: a maturity and a range of log-moneyness.
+type FittedSmile struct {
+	Years float64 `json:"years"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
 }
 
-// addStretched adds, for a span of time, the variance rate of the smile at
-// maturity source, stretched to maturity years.
-func (s *PolySurface) addStretched(out, k []float64, years, source, span float64) {
-	smile := make([]float64, len(k))
-	kernel.Axpy(smile, math.Sqrt(source/years), k)
-	s.Coefficients.Variances(smile, nil, smile, source)
-	kernel.Axpy(out, span/source, smile)
+// variances follows the polynomial through the event window. Outside it the polynomial runs
+// to its clips, so the nearest smile fitted serves, stretched by √t and flat beyond its quotes.
+func (s *PolySurface) variances(out, k []float64, years float64) {
+	if s.First.Years <= years && years <= s.WindowYears {
+		s.Coefficients.Variances(out, nil, k, years)
+		return
+	}
+	source := s.Last
+	if years < s.First.Years {
+		source = s.First
+	}
+	smile, shrink := make([]float64, len(k)), math.Sqrt(source.Years/years)
+	for i := range k {
+		smile[i] = min(max(shrink*k[i], source.Low), source.High)
+	}
+	s.Coefficients.Variances(smile, nil, smile, source.Years)
+	clear(out)
+	kernel.Axpy(out, years/source.Years, smile)
 }
 
 func (s *PolySurface) parameters() []calib.Parameter {
@@ -58,10 +64,10 @@ func (s *PolySurface) parameters() []calib.Parameter {
 
 func fitPoly(ctx context.Context, sample *calib.Sample, quotes []calib.Quote) (*Base, error) {
 	problem := newPolyProblem(newBook(sample.Frame, quotes))
-	surface := &PolySurface{FirstYears: problem.years[0], LastYears: slices.Max(problem.years)}
+	surface := &PolySurface{First: problem.fitted(0), Last: problem.fitted(len(problem.years) - 1)}
 	rules := cmp.Or(sample.Options.Rules, new(calib.PaperRules()))
 	windowEnd := int(sample.Target.Date()-market.DateOf(sample.Time)) + rules.MaxDaysAfterEvent
-	surface.WindowYears = max(publishedYears(calib.Moment{Days: windowEnd}), surface.LastYears)
+	surface.WindowYears = max(publishedYears(calib.Moment{Days: windowEnd}), surface.Last.Years)
 
 	if err := problem.start(ctx, surface.Coefficients[:], quotes); err != nil {
 		return nil, err
@@ -106,6 +112,11 @@ func newPolyProblem(book *Book) *polyProblem {
 		}
 	}
 	return p
+}
+
+func (p *polyProblem) fitted(section int) FittedSmile {
+	s, k := p.book.Sections[section], p.book.Options.LogStrike
+	return FittedSmile{p.years[section], k[s.Start], k[s.End-1]}
 }
 
 // start regresses the quotes' log variance rates on the basis, each in units of

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/realdata"
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/market/quotefile"
+	"github.com/eventvol/eventvol/models/black"
 )
 
 func realProblems(tb testing.TB, folder, base string) (problems []*calib.Problem) {
@@ -57,7 +59,8 @@ func TestRealEvents(t *testing.T) {
 	}
 }
 
-// checkFarExpiries wants at-the-money variance to grow with time, at a rate that an index could have.
+// checkFarExpiries wants at-the-money variance to grow with time, at a rate that an index could have,
+// and wings that do not run away.
 func checkFarExpiries(t *testing.T, problem *calib.Problem, fit calib.Fit) {
 	t.Helper()
 	var last float64
@@ -68,6 +71,11 @@ func checkFarExpiries(t *testing.T, problem *calib.Problem, fit calib.Fit) {
 			t.Errorf("%s on %s: the vol %d days on is %.3f", problem.Target, problem.Options.Base, days, vol)
 		}
 		last = vol * vol * to.Years
+		wings, prices, vols := black.Options{}.Append(0.7, -1).Append(0.9, -1).Append(1.2, 1), make([]float64, 3), make([]float64, 3)
+		fit.Smile(calib.Horizon{To: to, JumpScales: []float64{0}}).Price(prices, wings)
+		if calib.ImpliedVols(vols, wings, prices, to.Years); slices.Max(vols) > 0.99 || vols[1] > 3*vol {
+			t.Errorf("%s on %s: the wings %d days on have vols of %.2f, and the money %.2f", problem.Target, problem.Options.Base, days, vols, vol)
+		}
 	}
 }
 
