@@ -1,6 +1,7 @@
 package calib
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/eventvol/eventvol/market"
@@ -39,6 +40,37 @@ type Expiry struct {
 	Forward    float64           `json:"forward"`
 	Discount   float64           `json:"discount"`
 	Given      bool              `json:"given,omitempty"` // the forward is the caller's own
+
+	// The strikes fitted by models of the whole chain, and by models of the event window.
+	ChainStrikes  StrikeRange `json:"chain_strikes,omitzero"`
+	WindowStrikes StrikeRange `json:"window_strikes,omitzero"`
+}
+
+// StrikeRange runs from Low to High inclusive. The zero value holds no strike.
+type StrikeRange struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// Holds reports whether a strike lies in the range.
+func (r StrikeRange) Holds(strike float64) bool { return r.Low <= strike && strike <= r.High }
+
+// extend takes in a strike that is no lower than any before it.
+func (r *StrikeRange) extend(strike float64) { r.Low, r.High = cmp.Or(r.Low, strike), strike }
+
+// FittedStrikes returns the strikes of the first expiry that a model was fitted to, at or after a fixing.
+func (f *Frame) FittedStrikes(model Model, fixing time.Time) StrikeRange {
+	for i := range f.Expiries {
+		e := &f.Expiries[i]
+		strikes := e.WindowStrikes
+		if model.WholeChain {
+			strikes = e.ChainStrikes
+		}
+		if strikes != (StrikeRange{}) && !e.Fixing.Before(fixing) {
+			return strikes
+		}
+	}
+	return StrikeRange{}
 }
 
 // Spans reports whether an event after the snapshot comes in time to move the fixing.

@@ -86,6 +86,7 @@ func (c *chain) problem(frame Frame, options Options, withheld split) (*Problem,
 	window.assignRoles(p.Quotes, &p.Screening)
 	window.assignRoles(p.heldOut, &p.Screening)
 	p.countRoles()
+	p.noteStrikes()
 	p.windowFault = window.check(&p.Screening, !options.NoHoldOut && len(p.heldOut) > 0)
 	p.addNotes(leftOut)
 	return p, nil
@@ -107,6 +108,16 @@ func (p *Problem) countRoles() {
 		}
 	}
 	p.Screening.ChainHeldOut = len(p.heldOut)
+}
+
+func (p *Problem) noteStrikes() {
+	for i := range p.Quotes {
+		q := &p.Quotes[i]
+		p.Expiries[q.Slice].ChainStrikes.extend(q.Strike)
+		if q.Role != Outside {
+			p.Expiries[q.Slice].WindowStrikes.extend(q.Strike)
+		}
+	}
 }
 
 func tooFewQuotes(usable int, screening *Screening) error {

@@ -36,7 +36,7 @@ type fitted struct {
 }
 
 func newFitted(model calib.Model, frame *calib.Frame, served, scored calib.Fit) *fitted {
-	pricer := pricing.New(frame, served)
+	pricer := pricing.New(model, frame, served)
 	return &fitted{model, frame, served, scored, pricer, wire.PricedJumps(pricer.Jumps())}
 }
 

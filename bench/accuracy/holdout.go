@@ -32,7 +32,7 @@ func (s *heldOutScore) add(ctx context.Context, snapshot market.Snapshot, heldOu
 	if err != nil {
 		return tally{}, err
 	}
-	priced, err := pricing.New(result.Frame, result.Fit).Price(ctx, contracts, pricing.Scenario{})
+	priced, err := pricing.New(result.Model, result.Frame, result.Fit).Price(ctx, contracts, pricing.Scenario{})
 	if err != nil {
 		return tally{}, err
 	}

@@ -152,8 +152,8 @@ func (tr trial) survivesStorage(t *testing.T) {
 		t.Fatal(err)
 	}
 	scenario := pricing.Scenario{Time: frame.Time.Add(20 * time.Hour), Spot: 5990, Greeks: true}
-	want := price(t, pricing.New(tr.result.Frame, tr.result.Fit), tr.contracts(), scenario)
-	if diff := cmp.Diff(want, price(t, pricing.New(&frame, fit), tr.contracts(), scenario)); diff != "" {
+	want := price(t, pricing.New(tr.result.Model, tr.result.Frame, tr.result.Fit), tr.contracts(), scenario)
+	if diff := cmp.Diff(want, price(t, pricing.New(tr.result.Model, &frame, fit), tr.contracts(), scenario)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -161,7 +161,7 @@ func (tr trial) survivesStorage(t *testing.T) {
 func (tr trial) hasGreeksOfItsPrices(t *testing.T) {
 	const spotBump, sizeBump = 1, 0.01
 	frame, contracts := tr.result.Frame, tr.contracts()
-	pricer := pricing.New(frame, tr.result.Fit)
+	pricer := pricing.New(tr.result.Model, frame, tr.result.Fit)
 	quotes := price(t, pricer, contracts, pricing.Scenario{Greeks: true})
 	check := func(name string, greek func(pricing.Greeks) float64, floor, step float64, up, down pricing.Scenario) {
 		ups, downs := price(t, pricer, contracts, up), price(t, pricer, contracts, down)

@@ -96,7 +96,7 @@ func wantInside(t *testing.T, result *calib.Result, clean calib.Request, share f
 
 func price(t *testing.T, result *calib.Result, contracts ...market.Contract) []pricing.Quote {
 	t.Helper()
-	quotes, err := pricing.New(result.Frame, result.Fit).Price(t.Context(), contracts, pricing.Scenario{})
+	quotes, err := pricing.New(result.Model, result.Frame, result.Fit).Price(t.Context(), contracts, pricing.Scenario{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -72,12 +72,17 @@ func (sh *sheet) fillPrices() {
 	}
 	unremoved := sh.unremoved(sh.expiry)
 	beyondCalendar := !sh.frame.Calendar.Covers(sh.expiry.Date) || !sh.frame.Calendar.Covers(sh.now.Date)
+	fitted, toFitted := sh.frame.FittedStrikes(sh.model, sh.expiry.Fixing), 1.0
+	if sh.Sticky == StickyMoneyness {
+		toFitted = sh.frame.Spot / sh.Spot
+	}
 	for i, q := range sh.quotes {
 		q.Forward, q.Discount = sh.forward, sh.discount
 		q.Price, q.ExEventPrice = sh.inPoints(sh.priced.Price, i, sh.signs[i]), sh.inPoints(sh.exEvent.Price, i, sh.signs[i])
 		q.IV, q.ExEventIV = sh.ivs[i], sh.exEventIVs[i]
 		q.StandardError = errors[i] * sh.discount * sh.forward
 		q.Unremoved, q.BeyondCalendar = unremoved, beyondCalendar
+		q.Extrapolated = !fitted.Holds(sh.strikes[i] * toFitted)
 	}
 }
 

@@ -33,6 +33,7 @@ type Quote struct {
 	// as positions in Pricer.Events. Quotes of one expiry share the slice.
 	Unremoved      []int32
 	BeyondCalendar bool // it may span events that the calendar does not know
+	Extrapolated   bool // it expires after, or is struck outside, the quotes that the model was fitted to
 }
 
 // Greeks are a price's sensitivities, in index points per unit.
@@ -47,6 +48,7 @@ type Greeks struct {
 
 // Pricer prices from one fit. It is immutable and safe for concurrent use.
 type Pricer struct {
+	model calib.Model
 	frame *calib.Frame
 	fit   calib.Fit
 	jumps []calib.Jump
@@ -55,9 +57,9 @@ type Pricer struct {
 	jumpOf []int
 }
 
-// New returns a pricer for a fit and the frame that it was made with.
-func New(frame *calib.Frame, fit calib.Fit) *Pricer {
-	p := &Pricer{frame: frame, fit: fit, jumps: fit.Summary().Jumps, jumpOf: make([]int, len(frame.Calendar.Events))}
+// New returns a pricer for a model's fit and the frame that it was made with.
+func New(model calib.Model, frame *calib.Frame, fit calib.Fit) *Pricer {
+	p := &Pricer{model: model, frame: frame, fit: fit, jumps: fit.Summary().Jumps, jumpOf: make([]int, len(frame.Calendar.Events))}
 	for i := range p.jumpOf {
 		p.jumpOf[i] = -1
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/pricing"
 	"github.com/eventvol/eventvol/internal/fault"
+	"github.com/eventvol/eventvol/internal/simulate"
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/models/mixture"
 )
@@ -60,7 +61,7 @@ func newPricer(fit known, rate float64) *pricing.Pricer {
 	moment := frame.Moment(fixing)
 	growth := math.Exp(rate * moment.Years)
 	frame.Expiries = []calib.Expiry{{Moment: moment, Date: monday + 30, Fixing: fixing, Forward: 100 * growth, Discount: 1 / growth}}
-	return pricing.New(frame, fit)
+	return pricing.New(calib.Model{}, frame, fit)
 }
 
 func option(days market.Date, right market.Right, strike float64) market.Contract {
@@ -191,6 +192,39 @@ func TestSaysWhichEventsStayIn(t *testing.T) {
 	}
 	if q := priceOne(t, p, call, pricing.Scenario{Without: []market.Event{fomc}}); !slices.Equal(q.Unremoved, []int32{2}) || q.ExEventPrice != q.Price {
 		t.Errorf("one event of a shared jump cannot go alone: %+v", q)
+	}
+}
+
+func TestSaysWhichPricesAreExtrapolated(t *testing.T) {
+	chain := simulate.New(simulate.Config{Time: monday.At(16, 0), Days: 60})
+	problem, err := calib.Prepare(calib.Request{Snapshot: chain.Snapshot, Calendar: chain.Calendar(), Options: calib.Options{NoHoldOut: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lastInWindow := slices.MaxFunc(calib.WithRole(problem.Quotes, calib.Spanning), func(a, b calib.Quote) int { return int(a.Expiry - b.Expiry) })
+	for _, model := range []calib.Model{{WholeChain: true}, {}} {
+		p, spot := pricing.New(model, problem.Frame, known{base: skewed}), problem.Spot
+		for _, q := range problem.Quotes {
+			got := priceOne(t, p, q.Contract, pricing.Scenario{}).Extrapolated
+			if got && (model.WholeChain || q.Role != calib.Outside) || !got && !model.WholeChain && q.Expiry > lastInWindow.Expiry {
+				t.Fatalf("whole chain %v, %s: extrapolated = %v", model.WholeChain, q.Contract, got)
+			}
+		}
+		for _, c := range []struct {
+			contract market.Contract
+			scenario pricing.Scenario
+			want     bool
+		}{
+			{option(1, market.Put, spot+0.5), pricing.Scenario{}, false},
+			{option(1, market.Put, spot/2), pricing.Scenario{}, true},
+			{option(400, market.Put, spot), pricing.Scenario{}, true},
+			{option(1, market.Put, spot/2), pricing.Scenario{Spot: spot / 2}, false},
+			{option(1, market.Put, spot/2), pricing.Scenario{Spot: spot / 2, Sticky: pricing.StickyStrike}, true},
+		} {
+			if got := priceOne(t, p, c.contract, c.scenario).Extrapolated; got != c.want {
+				t.Errorf("whole chain %v, %s, %+v: extrapolated = %v", model.WholeChain, c.contract, c.scenario, got)
+			}
+		}
 	}
 }
 

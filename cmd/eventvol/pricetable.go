@@ -60,7 +60,7 @@ func (t priceTable) write(w io.Writer, contracts []market.Contract, withHeader b
 
 func (t priceTable) writeRows(out *quotefile.CSVWriter, contracts []market.Contract, prices []*pb.OptionPrice) {
 	var (
-		noted *pb.OptionPrice // an expiry's prices share their note
+		noted *pb.OptionPrice // neighbouring prices mostly share their note
 		note  string
 	)
 	for i, contract := range contracts {
@@ -70,7 +70,8 @@ func (t priceTable) writeRows(out *quotefile.CSVWriter, contracts []market.Contr
 			out.Row(append(make([]string, len(t.numbers)), describe(price.Failure))...)
 			continue
 		}
-		if noted == nil || price.BeyondCalendar != noted.BeyondCalendar || !slices.Equal(price.UnremovedEvents, noted.UnremovedEvents) {
+		if noted == nil || price.BeyondCalendar != noted.BeyondCalendar || price.Extrapolated != noted.Extrapolated ||
+			!slices.Equal(price.UnremovedEvents, noted.UnremovedEvents) {
 			noted, note = price, priceNote(price, t.reply.Events)
 		}
 		t.writeNumbers(out, price)
@@ -102,6 +103,9 @@ func (t priceTable) writeNumbers(out *quotefile.CSVWriter, price *pb.OptionPrice
 
 func priceNote(price *pb.OptionPrice, events []*pb.Event) string {
 	var notes []string
+	if price.Extrapolated {
+		notes = append(notes, "extrapolated beyond the quotes fitted")
+	}
 	if kept := price.UnremovedEvents; len(kept) > 0 {
 		notes = append(notes, "ex_event_price keeps "+firstAndMore(events[kept[0]], len(kept)))
 	}
@@ -113,8 +117,8 @@ func priceNote(price *pb.OptionPrice, events []*pb.Event) string {
 
 // caveats count what the note column says.
 type caveats struct {
-	contracts, unpriced, beyond, unremoved int
-	firstFailure                           string
+	contracts, unpriced, extrapolated, beyond, unremoved int
+	firstFailure                                         string
 }
 
 func (found *caveats) add(contracts []market.Contract, prices []*pb.OptionPrice) {
@@ -124,6 +128,9 @@ func (found *caveats) add(contracts []market.Contract, prices []*pb.OptionPrice)
 			if found.unpriced++; found.unpriced == 1 {
 				found.firstFailure = fmt.Sprintf("%s: %s", contracts[i], describe(price.Failure))
 			}
+		}
+		if price.Extrapolated {
+			found.extrapolated++
 		}
 		if price.BeyondCalendar {
 			found.beyond++
@@ -141,6 +148,10 @@ func (found *caveats) report(c *console) error {
 	}
 	if found.unpriced > 0 {
 		c.note("no price for %s, such as %s", plural(found.unpriced, "contract"), found.firstFailure)
+	}
+	if found.extrapolated > 0 {
+		c.note("for %s beyond the strikes or expiries that the model was fitted to, the price is an extrapolation; the note column says which",
+			plural(found.extrapolated, "contract"))
 	}
 	if found.beyond > 0 {
 		c.note("the event calendar has run out before the expiry of %s, which may span events that it does not know", plural(found.beyond, "contract"))

@@ -95,6 +95,7 @@ type Prices = {
     greeks: { delta: number; gamma: number; base_vega: number; jump_vegas: number[]; theta_decay: number; theta_event: number };
     unremoved_events: number[];
     beyond_calendar: boolean;
+    extrapolated: boolean;
   }[];
 };
 

@@ -61,7 +61,7 @@ func Prices(quotes []pricing.Quote, withGreeks bool) (messages []*pb.OptionPrice
 		}
 		price.Forward, price.Discount, price.StandardError = q.Forward, q.Discount, q.StandardError
 		price.Price, price.ExEventPrice, price.Iv, price.ExEventIv = q.Price, q.ExEventPrice, vol(&q.IV), vol(&q.ExEventIV)
-		price.UnremovedEvents, price.BeyondCalendar = q.Unremoved, q.BeyondCalendar
+		price.UnremovedEvents, price.BeyondCalendar, price.Extrapolated = q.Unremoved, q.BeyondCalendar, q.Extrapolated
 		if n := len(q.Unremoved); n > 0 {
 			events = max(events, int(q.Unremoved[n-1])+1)
 		}

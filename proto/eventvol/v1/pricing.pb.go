@@ -539,8 +539,10 @@ type OptionPrice struct {
 	UnremovedEvents []int32 `protobuf:"varint,10,rep,packed,name=unremoved_events,json=unremovedEvents,proto3" json:"unremoved_events,omitempty"`
 	// The contract outlives the calendar, so it may span events that are not known.
 	BeyondCalendar bool `protobuf:"varint,11,opt,name=beyond_calendar,json=beyondCalendar,proto3" json:"beyond_calendar,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The contract expires after, or is struck outside, the quotes that the model was fitted to.
+	Extrapolated  bool `protobuf:"varint,12,opt,name=extrapolated,proto3" json:"extrapolated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OptionPrice) Reset() {
@@ -646,6 +648,13 @@ func (x *OptionPrice) GetUnremovedEvents() []int32 {
 func (x *OptionPrice) GetBeyondCalendar() bool {
 	if x != nil {
 		return x.BeyondCalendar
+	}
+	return false
+}
+
+func (x *OptionPrice) GetExtrapolated() bool {
+	if x != nil {
+		return x.Extrapolated
 	}
 	return false
 }
@@ -780,7 +789,7 @@ const file_eventvol_v1_pricing_proto_rawDesc = "" +
 	"PricedJump\x12*\n" +
 	"\x06events\x18\x01 \x03(\v2\x12.eventvol.v1.EventR\x06events\x12/\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x17.eventvol.v1.JumpStatusR\x06status\x12\x0e\n" +
-	"\x02sd\x18\x03 \x01(\x01R\x02sd\"\xa8\x03\n" +
+	"\x02sd\x18\x03 \x01(\x01R\x02sd\"\xcc\x03\n" +
 	"\vOptionPrice\x12.\n" +
 	"\afailure\x18\x01 \x01(\v2\x14.eventvol.v1.FailureR\afailure\x12\x18\n" +
 	"\aforward\x18\x02 \x01(\x01R\aforward\x12\x1a\n" +
@@ -793,7 +802,8 @@ const file_eventvol_v1_pricing_proto_rawDesc = "" +
 	"\x06greeks\x18\t \x01(\v2\x13.eventvol.v1.GreeksR\x06greeks\x12)\n" +
 	"\x10unremoved_events\x18\n" +
 	" \x03(\x05R\x0funremovedEvents\x12'\n" +
-	"\x0fbeyond_calendar\x18\v \x01(\bR\x0ebeyondCalendarB\x05\n" +
+	"\x0fbeyond_calendar\x18\v \x01(\bR\x0ebeyondCalendar\x12\"\n" +
+	"\fextrapolated\x18\f \x01(\bR\fextrapolatedB\x05\n" +
 	"\x03_ivB\x0e\n" +
 	"\f_ex_event_iv\"\xb2\x01\n" +
 	"\x06Greeks\x12\x14\n" +

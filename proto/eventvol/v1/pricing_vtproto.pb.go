@@ -475,6 +475,16 @@ func (m *OptionPrice) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Extrapolated {
+		i--
+		if m.Extrapolated {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x60
+	}
 	if m.BeyondCalendar {
 		i--
 		if m.BeyondCalendar {
@@ -862,6 +872,9 @@ func (m *OptionPrice) SizeVT() (n int) {
 		n += 1 + protohelpers.SizeOfVarint(uint64(l)) + l
 	}
 	if m.BeyondCalendar {
+		n += 2
+	}
+	if m.Extrapolated {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -2163,6 +2176,26 @@ func (m *OptionPrice) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.BeyondCalendar = bool(v != 0)
+		case 12:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Extrapolated", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Extrapolated = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

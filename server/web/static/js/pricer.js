@@ -58,6 +58,7 @@ function describe({ prices: [quote], jumps, events }) {
   const caveats = [
     quote.standard_error > 0 && `Monte Carlo standard error ${fixed(quote.standard_error, 3)}.`,
     quote.unremoved_events.length > 0 && `Still in the ex-event price: ${quote.unremoved_events.map((i) => named([events[i]])).join(", ")}.`,
+    quote.extrapolated && "Extrapolated: the contract lies beyond the quotes that this model was fitted to.",
     quote.beyond_calendar && "The contract outlives the event calendar.",
   ];
   return [
