@@ -175,6 +175,20 @@ func TestAnOutlierDoesNotHarmTheFit(t *testing.T) {
 	}
 }
 
+// Puts carry a crash premium that a short expiry's quotes give no sign of.
+func TestACrashPremiumDoesNotInflateTheJump(t *testing.T) {
+	planted := mixture.Gaussian(0.005)
+	sample := edited(simulated(Scaled, simulate.Config{}, planted).Sample, func(_ int, q *calib.Quote) {
+		if q.Role == calib.Spanning && q.Right == market.Put {
+			crash := 0.0004 * (q.Strike - 3000) // a rare halving of the index
+			q.Bid, q.Ask = q.Bid+crash, q.Ask+crash
+		}
+	})
+	if got := fitOf(t, Mixture, sample).Jump.Law; got.Moments().SD > 3*planted[0].SD {
+		t.Errorf("a planted sd of 0.5%% came back as %.2f%%: %v", 100*got.Moments().SD, got)
+	}
+}
+
 func TestNearbySnapshotsGiveNearbyFits(t *testing.T) {
 	for _, base := range Bases() {
 		var previous calib.Fit

@@ -13,16 +13,25 @@ import (
 const (
 	maxJumpMean  = 0.5
 	maxJumpLogit = 8
+	// The scaled base is not bound to the published benchmark, so there a normal has about 2% of the weight or
+	// more. A rarer one only mends the base's tail, with a crash that makes the jump's sd many times too large.
+	maxScaledJumpLogit = 4
 
 	// A feed stays with its last minimum until another is lower by this share.
 	switchingGain = 0.02
 	// A normal with less weight than this is a tail, and not a branch of the event.
-	rareWeight = 0.02
+	rareWeight = 0.05
 )
 
-var mixtureBounds = lsq.Bounds{
-	Lower: []float64{-maxJumpLogit, -2 * maxJumpMean, minJumpSD, minJumpSD},
-	Upper: []float64{maxJumpLogit, 2 * maxJumpMean, maxJumpSD, maxJumpSD},
+func (s *Stage) mixtureBounds() lsq.Bounds {
+	maxLogit := float64(maxJumpLogit)
+	if s.Base.Scaled != nil {
+		maxLogit = maxScaledJumpLogit
+	}
+	return lsq.Bounds{
+		Lower: []float64{-maxLogit, -2 * maxJumpMean, minJumpSD, minJumpSD},
+		Upper: []float64{maxLogit, 2 * maxJumpMean, maxJumpSD, maxJumpSD},
+	}
 }
 
 func fitMixture(ctx context.Context, task calib.Task) (calib.Fit, error) {
@@ -51,11 +60,12 @@ func (s *Stage) fitMixture(ctx context.Context, sd float64, previous mixture.Law
 	}
 	var (
 		problem = newMixtureProblem(s.Book)
+		bounds  = s.mixtureBounds()
 		best    = lsq.Result{Loss: math.Inf(1)}
 		x       []float64
 	)
 	for i, start := range starts {
-		result, err := minimize(ctx, lsq.Solver{Tolerance: tolerance}, problem, start, mixtureBounds)
+		result, err := minimize(ctx, lsq.Solver{Tolerance: tolerance}, problem, start, bounds)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +76,7 @@ func (s *Stage) fitMixture(ctx context.Context, sd float64, previous mixture.Law
 	if x[1] < 0 {
 		x = []float64{-x[0], -x[1], x[3], x[2]}
 	}
-	fit := s.solved(mixtureAt(x), best, x, mixtureBounds)
+	fit := s.solved(mixtureAt(x), best, x, bounds)
 	fit.Parameters, fit.Notes = lawParameters("jump", fit.Jump.Law), rareTailNotes(*fit.Jump)
 	return fit, nil
 }

@@ -54,7 +54,11 @@ func TestRealEvents(t *testing.T) {
 			t.Errorf("mixture on scaled has a price MAE of %.3f, want at most 0.70", got)
 		}
 		for _, problem := range problems {
-			checkFarExpiries(t, problem, must(Mixture.Fit(t.Context(), calib.Task{Sample: problem.Sample})))
+			fit := fitOf(t, Mixture, problem.Sample)
+			checkFarExpiries(t, problem, fit)
+			if sd, normal := fit.Jump.Law.Moments().SD, fitOf(t, Gaussian, problem.Sample).Jump.Law[0].SD; base == Scaled && sd > 3*normal {
+				t.Errorf("%s: the mixture's sd is %.4f, and the Gaussian's %.4f", problem.Target, sd, normal)
+			}
 		}
 	}
 }
