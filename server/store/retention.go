@@ -51,22 +51,29 @@ func (s *Store) Prune(ctx context.Context, keep Retention) (deleted int, err err
 	return deleted, nil
 }
 
-// deleteBatch deletes some expired rows, and the request ids that name them.
+// deleteBatch deletes some expired rows, and the request ids that name them. It looks for them
+// outside the transaction, because the search may read a whole table, and SQLite has one writer.
 func (s *Store) deleteBatch(ctx context.Context, table, expired string, args []any) (count int, err error) {
-	// The condition is repeated so that PostgreSQL tests a row again if it changes meanwhile.
-	statement := fmt.Sprintf(`DELETE FROM %[1]s WHERE id IN (SELECT id FROM %[1]s WHERE %[2]s LIMIT %[3]d) AND %[2]s RETURNING id`, table, expired, pruneBatch)
+	ids, err := all(ctx, s.reader, itself[string], fmt.Sprintf(`SELECT id FROM %s WHERE %s LIMIT %d`, table, expired, pruneBatch), args...)
+	if len(ids) == 0 {
+		return 0, err
+	}
+	stillExpired := fmt.Sprintf(`DELETE FROM %s WHERE %s AND id = $%d`, table, expired, len(args)+1)
 	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		ids, err := all(ctx, tx, itself[string], statement, args...)
-		if err != nil {
-			return err
-		}
 		for _, id := range ids {
-			if _, err := exec(ctx, tx, `DELETE FROM request WHERE resource_id = $1`, id); err != nil {
+			deleted, err := exec(ctx, tx, stillExpired, append(args, id)...)
+			if deleted > 0 {
+				count++
+				_, err = exec(ctx, tx, `DELETE FROM request WHERE resource_id = $1`, id)
+			}
+			if err != nil {
 				return err
 			}
 		}
-		count = len(ids)
 		return nil
 	})
-	return count, err
+	if err != nil {
+		return 0, err
+	}
+	return count, nil
 }

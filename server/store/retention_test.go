@@ -1,10 +1,13 @@
 package store_test
 
 import (
+	"database/sql"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/eventvol/eventvol/server/store"
+	"github.com/eventvol/eventvol/server/store/storetest"
 )
 
 func TestRetentionDeletesOnlyWhatItCovers(t *testing.T) {
@@ -43,6 +46,16 @@ func TestRetentionDeletesOnlyWhatItCovers(t *testing.T) {
 		check(t, errorOf(s.Job(ctx, running)))
 		check(t, errorOf(s.Snapshot(ctx, studiedID)))
 	})
+}
+
+func TestLookingForExpiredRecordsNeedsNoWriteLock(t *testing.T) {
+	dir := t.TempDir()
+	s := storetest.Open(t, store.Config{Dir: dir})
+	save(t, s, calibrationOf("SPX"), 0, false)
+	other := must(sql.Open("sqlite", filepath.Join(dir, store.FileName)))
+	defer other.Close()
+	must(other.Exec(`BEGIN IMMEDIATE`))
+	wantEqual(t, must(s.Prune(t.Context(), store.Retention{All: time.Hour})), 0)
 }
 
 func TestPruningGoesOnBeyondOneBatch(t *testing.T) {
