@@ -48,12 +48,13 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 }
 
 func TestProcessesMayStartTogetherOnAnEmptyStore(t *testing.T) {
-	config := store.Config{URL: storetest.Database(t)}
-	var group sync.WaitGroup
-	for range 4 {
-		group.Go(func() { check(t, errorOf(storetest.Open(t, config).Queue(t.Context()))) })
-	}
-	group.Wait()
+	storetest.Each(t, func(t *testing.T, config store.Config) {
+		var group sync.WaitGroup
+		for range 4 {
+			group.Go(func() { check(t, errorOf(storetest.Open(t, config).Queue(t.Context()))) })
+		}
+		group.Wait()
+	})
 }
 
 func TestDamageIsReportedAndNeverServed(t *testing.T) {
@@ -83,6 +84,14 @@ func TestBadPlacesAreRefusedWithoutTheirSecrets(t *testing.T) {
 	}
 }
 
+func TestADatabaseURLIsNotTakenForAFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	_, err := store.Open(t.Context(), store.Config{Dir: "postgres://desk:hunter2@/marks"})
+	if wantReason(t, err, "BAD_DATA_DIR"); strings.Contains(err.Error(), "hunter2") || len(must(os.ReadDir("."))) > 0 {
+		t.Errorf("%q shows the password, or a folder was made", err)
+	}
+}
+
 func TestANewStoreIsPrivateWhateverItsPath(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no file modes")
@@ -90,7 +99,7 @@ func TestANewStoreIsPrivateWhateverItsPath(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a b?c#d%20")
 	save(t, storetest.Open(t, store.Config{Dir: dir}), calibrationOf("SPX"), 0, true)
 	for _, entry := range must(os.ReadDir(dir)) {
-		if info := must(entry.Info()); info.Mode().Perm() != 0o600 || info.Size() == 0 {
+		if info := must(entry.Info()); info.Mode().Perm() != 0o600 || info.Name() == store.FileName && info.Size() == 0 {
 			t.Errorf("%s has mode %s and %d bytes", info.Name(), info.Mode(), info.Size())
 		}
 	}

@@ -18,7 +18,7 @@ import (
 const (
 	postgresConnections = 10
 	connectTimeout      = 5 * time.Second
-	schemaLock          = 0x6576_766f_6c00_0001 // an advisory lock's key: "evvol" and a number
+	schemaLockKey       = 0x6576_766f_6c00_0001 // an advisory lock's key: "evvol" and a number
 )
 
 type closerFunc func()
@@ -43,7 +43,7 @@ func (s *Store) connectPostgres(ctx context.Context, url string) error {
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 	s.closers = append(s.closers, closerFunc(listeners.Close), db)
-	s.writer, s.reader = db, db
+	s.writer, s.reader, s.schemaLock = db, db, db
 	s.dialect, s.queue = goose.DialectPostgres, riverdatabasesql.NewWithPgxListener(db, listeners)
 	if err := db.PingContext(ctx); err != nil {
 		return fault.New(fault.Unavailable, "STORE_UNAVAILABLE", "%v", err).Fix("check --database, and that PostgreSQL is running")
@@ -57,21 +57,13 @@ func releaseLocksIfLost(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// alone changes the schema while no other replica does.
-func (s *Store) alone(ctx context.Context, change func(context.Context) error) error {
+// lockSchema does to a transaction on PostgreSQL what beginning one does on SQLite: it shuts out all others.
+func (s *Store) lockSchema(ctx context.Context, tx *sql.Tx) error {
 	if s.dialect != goose.DialectPostgres {
-		return change(ctx)
+		return nil
 	}
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it only holds the lock
-	lock := fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(%d)", int64(schemaLock))
-	if _, err := tx.ExecContext(ctx, lock); err != nil {
-		return err
-	}
-	return change(ctx)
+	_, err := tx.ExecContext(ctx, fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(%d)", int64(schemaLockKey)))
+	return err
 }
 
 // lockTable makes a transaction a table's only writer, as on SQLite it already is.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"net/url"
@@ -23,16 +24,24 @@ const (
 	// A commit must outlast a power cut, which in WAL mode takes synchronous=FULL.
 	durably       = "_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(67108864)"
 	sqliteReaders = 4
+	// lockSuffix names an empty database beside the store, whose lock outlasts the transactions of a migration.
+	lockSuffix = "-lock"
 )
 
 func (s *Store) connectFile(dir string) error {
+	if strings.Contains(dir, "://") { // and is not repeated, since it may hold a password
+		return fault.New(fault.Invalid, "BAD_DATA_DIR", "the store's folder is a URL").Fix("give a database with --database")
+	}
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	if err == nil {
-		err = createPrivately(path)
+		err = cmp.Or(createPrivately(path), createPrivately(path+lockSuffix))
 	}
 	if err != nil {
 		return fault.New(fault.Precondition, "BAD_DATA_DIR", "cannot keep a store in %s: %v", dir, err).
 			Fix("name a folder that this user can write to with --data-dir")
+	}
+	if s.schemaLock, err = s.sqlitePool(fileSource(path+lockSuffix)+"&_pragma=journal_mode(off)", 1); err != nil {
+		return err
 	}
 	if err := s.connectWriter(fileSource(path) + "&" + durably); err != nil {
 		return err

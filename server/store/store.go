@@ -37,6 +37,7 @@ type Config struct {
 // Store is safe for concurrent use, and a PostgreSQL one by many processes.
 type Store struct {
 	writer, reader *sql.DB
+	schemaLock     *sql.DB // nil in memory, where no other process can be
 	dialect        goose.Dialect
 	queue          riverdriver.Driver[*sql.Tx]
 	inMemory       bool
@@ -63,6 +64,22 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		return nil, errors.Join(explain(ctx, err), s.Close())
 	}
 	return s, nil
+}
+
+// alone changes the schema while no other process does.
+func (s *Store) alone(ctx context.Context, change func(context.Context) error) error {
+	if s.schemaLock == nil {
+		return change(ctx)
+	}
+	tx, err := s.schemaLock.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it only holds the lock
+	if err := s.lockSchema(ctx, tx); err != nil {
+		return err
+	}
+	return change(ctx)
 }
 
 func (s *Store) migrate(ctx context.Context) error {
