@@ -2,13 +2,15 @@ package server
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/parallel"
+	"github.com/eventvol/eventvol/models/njsde"
 	"github.com/eventvol/eventvol/server/auth"
 	"github.com/eventvol/eventvol/server/store"
 )
@@ -90,12 +92,32 @@ func (c Config) withDefaults() (Config, error) {
 	l.Contracts = cmp.Or(l.Contracts, 100_000)
 	l.Streams = cmp.Or(l.Streams, 256)
 	l.Panel = cmp.Or(l.Panel, 10_000)
-	l.Paths = cmp.Or(l.Paths, 1<<18)
+	l.Paths = min(cmp.Or(l.Paths, njsde.MaxPaths), njsde.MaxPaths)
 	l.Epochs = cmp.Or(l.Epochs, 20_000)
+	return c, c.checkRanges()
+}
 
-	if min(c.Workers, c.Queue, c.JobWorkers, l.MessageBytes, l.Quotes, l.Contracts, l.Streams, l.Panel, l.Paths, l.Epochs) < 0 ||
-		min(c.MaxAge, c.StallTimeout, c.ShutdownGrace, c.JobLease, c.Retention.All, c.Retention.Live) < 0 || !(c.MaxPublishedError > 0) {
-		return c, errors.New("a count, limit or duration of the server is negative; leave it at 0 for its default")
+// checkRanges names a setting by its flag. The API reports the limits in 32 bits.
+func (c Config) checkRanges() error {
+	l := c.Limits
+	for flag, count := range map[string]int{
+		"workers": c.Workers, "queue": c.Queue, "job-workers": c.JobWorkers, "max-message-bytes": l.MessageBytes, "max-quotes": l.Quotes,
+		"max-contracts": l.Contracts, "max-streams": l.Streams, "max-panel": l.Panel, "max-paths": l.Paths, "max-epochs": l.Epochs,
+	} {
+		if count < 0 || count > math.MaxInt32 {
+			return fmt.Errorf("--%s is %d; give a number from 1 to %d, or 0 for the default", flag, count, math.MaxInt32)
+		}
 	}
-	return c, nil
+	for flag, duration := range map[string]time.Duration{
+		"max-age": c.MaxAge, "stall-timeout": c.StallTimeout, "shutdown-grace": c.ShutdownGrace, "job-lease": c.JobLease,
+		"retain": c.Retention.All, "retain-live": c.Retention.Live,
+	} {
+		if duration < 0 {
+			return fmt.Errorf("--%s is %s; give a positive duration, or 0 for the default", flag, duration)
+		}
+	}
+	if !(c.MaxPublishedError > 0) {
+		return fmt.Errorf("--max-published-error is %g; give a positive number of spreads, or 0 for the default", c.MaxPublishedError)
+	}
+	return nil
 }
