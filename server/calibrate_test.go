@@ -269,6 +269,9 @@ func TestAStoredCalibrationGivesTheSameRowsCurvesAndPricesAfterARestart(t *testi
 		t.Error("the rows are not those of one model and expiry")
 	}
 
+	_, err = after.GetCalibration(t.Context(), &pb.GetCalibrationRequest{Id: made.Id, IncludeRows: true, RowsModel: "heston"})
+	wantFailure(t, err, codes.FailedPrecondition, "MODEL_NOT_FITTED")
+
 	result := stored.Models[0]
 	if len(result.Rows) != int(stored.Preparation.Screening.Usable) {
 		t.Errorf("%d rows for %v", len(result.Rows), stored.Preparation.Screening)

@@ -125,15 +125,15 @@ func (c *calibration) result(model string) *pb.ModelResult {
 	return nil
 }
 
-// fit returns a model's fit, or why it has none.
-func (c *calibration) fit(model string) (*fitted, error) {
+// fit returns a model's fit, or why it has none. The field is the one that named the model.
+func (c *calibration) fit(field, model string) (*fitted, error) {
 	if fit, ok := c.fits[model]; ok {
 		return fit()
 	}
 	if failure := c.result(model).GetFailure(); failure != nil {
 		return nil, fault.New(fault.Precondition, "MODEL_FAILED", "%s could not be fitted in this calibration: %s", model, failure.Cause).
-			In("model").Fix("name another of its models, or calibrate again")
+			In(field).Fix("name another of its models, or calibrate again")
 	}
 	return nil, fault.New(fault.Precondition, "MODEL_NOT_FITTED", "this calibration has no model %q", model).
-		In("model").Fix("choose from %s, or calibrate again with it", strings.Join(c.record.Inputs.Models, ", "))
+		In(field).Fix("choose from %s, or calibrate again with it", strings.Join(c.record.Inputs.Models, ", "))
 }

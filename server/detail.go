@@ -66,7 +66,7 @@ func (s *service) describe(ctx context.Context, c *calibration, d detail) (messa
 			if result.Failure != nil {
 				continue
 			}
-			fit, err := c.fit(result.Name)
+			fit, err := c.fit("model", result.Name)
 			if err != nil {
 				return err
 			}
@@ -84,6 +84,11 @@ func (s *service) GetCalibration(ctx context.Context, request *pb.GetCalibration
 		return nil, err
 	}
 	d := detail{rows: request.IncludeRows, curves: request.IncludeCurves, rowsModel: request.RowsModel}
+	if d.rowsModel != "" {
+		if _, err := c.fit("rows_model", d.rowsModel); err != nil {
+			return nil, err
+		}
+	}
 	if request.RowsExpiry != "" {
 		if d.rowsExpiry, err = wire.Date("rows_expiry", request.RowsExpiry); err != nil {
 			return nil, err

@@ -27,7 +27,7 @@ func (s *service) PriceOptions(ctx context.Context, request *pb.PriceOptionsRequ
 		QuoteTime: c.message.QuoteTime, Age: durationpb.New(time.Since(c.record.Frame.Time)),
 	}
 	err = s.pricing.Do(ctx, func() error {
-		fit, err := c.fit(reply.Model)
+		fit, err := c.fit("model", reply.Model)
 		if err != nil {
 			return err
 		}
