@@ -73,6 +73,7 @@ type Calibration = {
   models: ModelResult[];
   default_model: string;
   published: boolean;
+  publish_failure?: Failure;
   live: boolean;
 };
 

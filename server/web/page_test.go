@@ -46,9 +46,11 @@ func demoFile(t *testing.T) string {
 	return writeFile(t, "simulated.csv", content.Bytes())
 }
 
-func calibrate(t *testing.T, c *client.Client, snapshot market.Snapshot) *pb.Calibration {
+func calibrate(t *testing.T, c *client.Client, snapshot market.Snapshot, publish bool) *pb.Calibration {
 	t.Helper()
-	calibration, err := c.Calibrate(t.Context(), &pb.CalibrateEventRequest{Source: &pb.CalibrateEventRequest_Snapshot{Snapshot: client.Snapshot(snapshot)}}, nil)
+	calibration, err := c.Calibrate(t.Context(), &pb.CalibrateEventRequest{
+		Source: &pb.CalibrateEventRequest_Snapshot{Snapshot: client.Snapshot(snapshot)}, Publish: publish,
+	}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,14 +115,15 @@ func TestHostileTextStaysText(t *testing.T) {
 func TestSignsInAndFollowsALiveUnderlying(t *testing.T) {
 	token := strings.Repeat("t", 32)
 	running := servertest.Start(t, server.Config{Auth: auth.Config{ReadOnlyTokens: []string{token}}})
-	first := calibrate(t, running.Client(), demo.Snapshot)
+	first := calibrate(t, running.Client(), demo.Snapshot, true)
+	calibrate(t, running.Client(), demo.Snapshot, false) // newer, but not live
 	b := openTab(t, running.URL+"/#live=SPX")
 	b.typeInto("#token", token+"\r")
 	b.awaitText("#facts", first.GetId())
 
 	later := simulate.New(simulate.Config{Time: demo.Snapshot.Time.Add(10 * time.Minute)})
-	b.awaitText("#facts", calibrate(t, running.Client(), later.Snapshot).GetId())
-	b.click(`#stored li:nth-child(2) a`)
+	b.awaitText("#facts", calibrate(t, running.Client(), later.Snapshot, true).GetId())
+	b.click(`#stored li:nth-child(3) a`)
 	b.awaitText("#facts", first.GetId())
 }
 

@@ -13,9 +13,10 @@ export async function openAddress() {
   const live = address.get("live");
   input("follow").checked = live != null;
   showStatus("");
-  const id = address.get("calibration") ?? (await newestId(live ?? ""));
+  const id = address.get("calibration") ?? (live == null ? (await list({ page_size: "1" }))[0]?.id : await liveId(live));
   if (id) await showCalibration(await load(id));
-  else find("empty", HTMLElement).hidden = false;
+  else find("empty", HTMLElement).hidden = shownCalibration() != null;
+  if (!id && live != null) showStatus(`Nothing is live for ${live} yet: waiting for a feed or a publication.`);
   await refreshRecord();
 }
 
@@ -25,13 +26,23 @@ const load = (id) => call(`calibrations/${encodeURIComponent(id)}?include_curves
 /** @param {Record<string, string>} filters @returns {Promise<Calibration[]>} */
 const list = (filters) => call(`calibrations?${new URLSearchParams(filters)}`).then((reply) => reply.calibrations);
 
-/** @param {string} underlying */
-const newestId = async (underlying) => (await list({ underlying, page_size: "1" }))[0]?.id;
+/**
+ * The newest that was published, or that came from a feed which only watches. Someone's upload is not live, nor is a refused fit.
+ * @param {string} underlying
+ */
+async function liveId(underlying) {
+  const recent = await list({ underlying, page_size: "5" });
+  const newest = recent.find(({ published, live, publish_failure }) => published || (live && !publish_failure));
+  return (newest ?? (await list({ underlying, published_only: "true", page_size: "1" }))[0])?.id;
+}
 
 export async function refreshRecord() {
   const live = new URLSearchParams(location.hash.slice(1)).get("live");
-  const newest = live == null ? undefined : await newestId(live);
-  if (newest && newest !== shownCalibration()?.id) await showCalibration(await load(newest), { keepChoices: true });
+  const newest = live == null ? undefined : await liveId(live);
+  if (newest && newest !== shownCalibration()?.id) {
+    showStatus("");
+    await showCalibration(await load(newest), { keepChoices: true });
+  }
 
   const calibrations = await list({ page_size: "20" });
   // Redrawing an unchanged list would take the keyboard's focus from it.
