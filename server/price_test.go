@@ -3,6 +3,8 @@ package server_test
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +17,6 @@ import (
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server"
 	"github.com/eventvol/eventvol/server/servertest"
-	"github.com/eventvol/eventvol/server/store"
 )
 
 func TestPricesMatchTheTruthAndEachContractFailsAlone(t *testing.T) {
@@ -145,11 +146,11 @@ func TestOnlyAGoodNewerCalibrationThatAsksIsPublished(t *testing.T) {
 			r.Options.Models, r.Options.Rules = []string{"gaussian", "market"}, &pb.Rules{MinTraining: new(int32(10_000))}
 		},
 		"FUTURE_SNAPSHOT": func(r request) {
-			weeks := int(time.Since(smallChain().Snapshot.Time).Hours()/24/7) + 2
-			r.GetSnapshot().QuoteTime = timestamppb.New(smallChain().Snapshot.Time.AddDate(0, 0, 7*weeks))
-			r.Events = []*pb.Event{{Kind: "CPI", Date: (market.NewDate(2026, time.March, 11) + market.Date(7*weeks)).String()}}
-			for i, q := range r.GetSnapshot().Quotes {
-				q.Expiry = (smallChain().Snapshot.Quotes[i].Expiry + market.Date(7*weeks)).String()
+			const year = 2122 // whose March has the weekdays of 2026's
+			r.GetSnapshot().QuoteTime = timestamppb.New(smallChain().Snapshot.Time.UTC().AddDate(year-2026, 0, 0))
+			r.Events = []*pb.Event{{Kind: "CPI", Date: market.NewDate(year, time.March, 11).String()}}
+			for _, q := range r.GetSnapshot().Quotes {
+				q.Expiry = strconv.Itoa(year) + strings.TrimPrefix(q.Expiry, "2026")
 			}
 		},
 	} {
@@ -185,24 +186,4 @@ func TestAStalePublishedCalibrationIsRefusedUnlessAllowed(t *testing.T) {
 
 	request.MaxAge = durationpb.New(time.Since(smallChain().Snapshot.Time) + time.Hour)
 	mustPrice(t, c, request)
-}
-
-func TestAReplicaFollowsWhatAnotherPublishes(t *testing.T) {
-	shared := server.Config{Store: store.Config{Dir: t.TempDir()}}
-	writer, replica := servertest.InProcess(t, shared), servertest.Start(t, shared).Dial(t)
-	var ids []string
-	for second := range 2 {
-		request := calibrationRequest("market")
-		request.Source = &pb.CalibrateEventRequest_Snapshot{Snapshot: snapshotAfter(time.Duration(second) * time.Second)}
-		id := mustPublish(t, writer, request).Id
-		awaitTrue(t, "the replica", func() bool { return mustPrice(t, replica, pricePublished(afterCPI)).CalibrationId == id })
-		ids = append(ids, id)
-	}
-
-	// Reading one that was published earlier does not bring it back.
-	newcomer := servertest.InProcess(t, shared)
-	mustPrice(t, newcomer, priceByID(ids[0], afterCPI))
-	if id := mustPrice(t, newcomer, pricePublished(afterCPI)).CalibrationId; id != ids[1] {
-		t.Errorf("prices come from %s, want %s", id, ids[1])
-	}
 }

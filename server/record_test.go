@@ -107,12 +107,21 @@ func TestAReplicaPricesFromWhatAnotherPublishes(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, at store.Config) {
 		writer := servertest.InProcess(t, server.Config{Store: at})
 		reader := servertest.Start(t, server.Config{Store: at}).Client()
+		var ids []string
 		for minute := range time.Duration(2) {
 			request := calibrationRequest("mixture")
 			request.Source, request.Publish = &pb.CalibrateEventRequest_Snapshot{Snapshot: snapshotAfter(minute * time.Minute)}, true
 			id := mustCalibrate(t, writer, request).Id
 			awaitTrue(t, "the replica to follow", func() bool { return mustPrice(t, reader, pricePublished(afterCPI)).CalibrationId == id })
 			wantEqual(t, "price", mustPrice(t, reader, pricePublished(afterCPI)).Prices[0], mustPrice(t, writer, pricePublished(afterCPI)).Prices[0])
+			ids = append(ids, id)
+		}
+
+		// Reading one that was published earlier does not bring it back.
+		newcomer := servertest.InProcess(t, server.Config{Store: at})
+		mustPrice(t, newcomer, priceByID(ids[0], afterCPI))
+		if id := mustPrice(t, newcomer, pricePublished(afterCPI)).CalibrationId; id != ids[1] {
+			t.Errorf("prices come from %s, want %s", id, ids[1])
 		}
 	})
 }
