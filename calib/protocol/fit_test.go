@@ -184,7 +184,7 @@ func TestACrashPremiumDoesNotInflateTheJump(t *testing.T) {
 			q.Bid, q.Ask = q.Bid+crash, q.Ask+crash
 		}
 	})
-	if got := fitOf(t, Mixture, sample).Jump.Law; got.Moments().SD > 3*planted[0].SD {
+	if got := fitOf(t, Mixture, sample).Jump.Law; got.Moments().SD > 1.5*planted[0].SD {
 		t.Errorf("a planted sd of 0.5%% came back as %.2f%%: %v", 100*got.Moments().SD, got)
 	}
 }
