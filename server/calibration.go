@@ -24,6 +24,7 @@ type calibration struct {
 	record  *store.Calibration
 	message *pb.Calibration                    // without rows or curves
 	fits    map[string]func() (*fitted, error) // of each model that ran; a stored one is decoded at first use
+	width   float64                            // of its quotes, for the checks before it is saved
 }
 
 // fitted is one model's fit, ready to price from.

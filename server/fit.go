@@ -119,7 +119,8 @@ func newCalibration(problem *calib.Problem, f fitting, defaultModel string) (*ca
 			Underlying: problem.Underlying, QuoteTime: timestamppb.New(problem.Time), Target: preparation.Target,
 			Preparation: preparation, DefaultModel: defaultModel, Build: buildMessage(thisBuild()),
 		},
-		fits: map[string]func() (*fitted, error){},
+		fits:  map[string]func() (*fitted, error){},
+		width: widthOf(problem.Quotes),
 	}, nil
 }
 

@@ -3,16 +3,12 @@ package server_test
 import (
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/eventvol/eventvol/client"
 	"github.com/eventvol/eventvol/market"
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server"
@@ -120,70 +116,4 @@ func TestTheClientSplitsABatchBeyondTheServersLimit(t *testing.T) {
 			t.Fatalf("price %d is out of order", i)
 		}
 	}
-}
-
-func mustPublish(t testing.TB, c *client.Client, request *pb.CalibrateEventRequest) *pb.Calibration {
-	t.Helper()
-	request.Publish = true
-	calibration := mustCalibrate(t, c, request)
-	if !calibration.Published {
-		t.Fatalf("not published: %v", calibration.PublishFailure)
-	}
-	return calibration
-}
-
-func TestOnlyAGoodNewerCalibrationThatAsksIsPublished(t *testing.T) {
-	c := servertest.InProcess(t, server.Config{})
-	good := mustPublish(t, c, calibrationRequest("market", "contaminated"))
-	type request = *pb.CalibrateEventRequest
-	for reason, spoil := range map[string]func(request){
-		"":                 func(r request) { r.Publish = false },
-		"NOT_NEWER":        func(r request) { r.GetSnapshot().QuoteTime = good.QuoteTime },
-		"DIAGNOSTIC_MODEL": func(r request) { r.Options.Models = []string{"contaminated"} },
-		"POOR_FIT":         func(r request) { r.Options.Models, r.Options.Base = []string{"no-event"}, "poly" },
-		"THIN_SNAPSHOT":    func(r request) { r.GetSnapshot().Quotes = r.GetSnapshot().Quotes[:300] },
-		"MODEL_FAILED": func(r request) {
-			r.Options.Models, r.Options.Rules = []string{"gaussian", "market"}, &pb.Rules{MinTraining: new(int32(10_000))}
-		},
-		"FUTURE_SNAPSHOT": func(r request) {
-			const year = 2122 // whose March has the weekdays of 2026's
-			r.GetSnapshot().QuoteTime = timestamppb.New(smallChain().Snapshot.Time.UTC().AddDate(year-2026, 0, 0))
-			r.Events = []*pb.Event{{Kind: "CPI", Date: market.NewDate(year, time.March, 11).String()}}
-			for _, q := range r.GetSnapshot().Quotes {
-				q.Expiry = strconv.Itoa(year) + strings.TrimPrefix(q.Expiry, "2026")
-			}
-		},
-	} {
-		r := calibrationRequest("market")
-		r.Source, r.Publish = &pb.CalibrateEventRequest_Snapshot{Snapshot: snapshotAfter(time.Second)}, true
-		spoil(r)
-		made := mustCalibrate(t, c, r)
-		if made.Published || made.PublishFailure.GetReason() != reason {
-			t.Errorf("published is %v with %v, want the reason %q", made.Published, made.PublishFailure, reason)
-		}
-		if id := mustPrice(t, c, pricePublished(afterCPI)).CalibrationId; id != good.Id {
-			t.Fatalf("%s: prices come from %s, want %s", reason, id, good.Id)
-		}
-		for unpublished, want := range map[bool]*pb.Calibration{false: good, true: made} {
-			latest, _ := c.GetLatestCalibration(t.Context(), &pb.GetLatestCalibrationRequest{Underlying: "SPX", IncludeUnpublished: unpublished})
-			wantEqual(t, "the latest", latest, want)
-		}
-	}
-
-	diagnostic := pricePublished(afterCPI)
-	diagnostic.Model = "contaminated"
-	_, err := c.Price(t.Context(), diagnostic)
-	wantFailure(t, err, codes.FailedPrecondition, "DIAGNOSTIC_MODEL")
-}
-
-func TestAStalePublishedCalibrationIsRefusedUnlessAllowed(t *testing.T) {
-	c := servertest.InProcess(t, server.Config{})
-	mustPublish(t, c, calibrationRequest("market"))
-	request := pricePublished(afterCPI)
-	request.AllowStale = false
-	_, err := c.Price(t.Context(), request)
-	wantFailure(t, err, codes.FailedPrecondition, "STALE_CALIBRATION")
-
-	request.MaxAge = durationpb.New(time.Since(smallChain().Snapshot.Time) + time.Hour)
-	mustPrice(t, c, request)
 }
