@@ -48,17 +48,15 @@ func (s *service) describe(ctx context.Context, c *calibration, d detail) (messa
 	if d == (detail{}) {
 		return c.message, nil
 	}
-	var snapshot market.Snapshot
+	workers := s.pricing
 	if d.rows {
-		if snapshot, err = s.store.Snapshot(ctx, c.record.SnapshotID); err != nil {
-			return nil, err
-		}
+		workers = s.reads
 	}
 	message = proto.CloneOf(c.message)
-	return message, s.pricing.Do(ctx, func() (err error) {
+	return message, workers.Do(ctx, func() (err error) {
 		var problem *calib.Problem
 		if d.rows {
-			if problem, err = calib.Prepare(requestOf(snapshot, c.record.Inputs)); err != nil {
+			if problem, err = s.problemOf(ctx, c); err != nil {
 				return err
 			}
 		}
@@ -76,6 +74,14 @@ func (s *service) describe(ctx context.Context, c *calibration, d detail) (messa
 		}
 		return nil
 	})
+}
+
+func (s *service) problemOf(ctx context.Context, c *calibration) (*calib.Problem, error) {
+	snapshot, err := s.store.Snapshot(ctx, c.record.SnapshotID)
+	if err != nil {
+		return nil, err
+	}
+	return calib.Prepare(requestOf(snapshot, c.record.Inputs))
 }
 
 func (s *service) GetCalibration(ctx context.Context, request *pb.GetCalibrationRequest) (*pb.Calibration, error) {

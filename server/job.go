@@ -77,7 +77,7 @@ func (s *service) GetJobResult(ctx context.Context, request *pb.GetJobResultRequ
 		return &httpbody.HttpBody{ContentType: "application/json", Data: result}, nil
 	}
 	var rendered bytes.Buffer
-	err = s.pricing.Do(ctx, func() error {
+	err = s.reads.Do(ctx, func() error {
 		var holder struct{ Report *report.Document }
 		if err := json.Unmarshal(result, &holder); err != nil {
 			return err

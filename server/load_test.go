@@ -100,6 +100,14 @@ func TestAClientThatStopsReadingHoldsNoWorker(t *testing.T) {
 	awaitMetric(t, s, "eventvol_open_streams", 0)
 }
 
+func TestReadingRowsTakesNoPricingWorker(t *testing.T) {
+	s := servertest.Start(t, server.Config{})
+	id := mustCalibrate(t, s.Client(), calibrationRequest("gaussian")).Id
+	must(s.Client().GetCalibration(t.Context(), &pb.GetCalibrationRequest{Id: id, IncludeRows: true}))
+	awaitMetric(t, s, `eventvol_pool_wait_seconds_count{pool="read"}`, 1)
+	awaitMetric(t, s, `eventvol_pool_wait_seconds_count{pool="price"}`, 0)
+}
+
 func TestCancellationStopsTheWorkAndLeavesTheQueue(t *testing.T) {
 	gate, gated := newTurnstile()
 	s := servertest.Start(t, server.Config{Workers: 1, ExtraModels: gated})

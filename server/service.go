@@ -32,6 +32,7 @@ const (
 	// Pricing has more workers than cores, so that a small batch shares the processor with large ones and need not wait for them.
 	pricersPerCore = 8
 	pricingQueue   = 1024
+	readQueue      = 256
 )
 
 // service implements the API. Its handlers return domain errors, which the interceptors turn into statuses.
@@ -47,8 +48,8 @@ type service struct {
 	registry *prometheus.Registry
 	metrics  *metrics
 
-	// Each kind of arithmetic has workers of its own, so none waits behind another.
-	fits, feeds, pricing, jobFits *pool.Pool
+	// Each kind of arithmetic has workers of its own, so none waits behind another. The reads are of rows and reports.
+	fits, feeds, pricing, jobFits, reads *pool.Pool
 
 	caughtUp atomic.Bool // the published calibrations have been read once
 }
@@ -60,6 +61,7 @@ func newService(config Config, record *store.Store) *service {
 		fits:    pool.New("fit", config.Workers, config.Queue, registry),
 		feeds:   pool.New("live", config.Workers, config.Limits.Streams, registry),
 		jobFits: pool.New("job", config.JobWorkers, 0, registry),
+		reads:   pool.New("read", config.Workers, readQueue, registry),
 		pricing: pool.New("price", pricersPerCore*parallel.Cores(), pricingQueue, registry),
 	}
 	s.jobs = s.newJobEngine()
