@@ -51,13 +51,16 @@ func (c *chain) resolveForwards(frame *Frame, options *Options, withheld split) 
 		e := &expiries[i]
 		*e = l.Expiry
 		e.Discount = math.Exp(-rateAt(e.Years) * e.Years)
-		if given := slices.IndexFunc(options.Forwards, l.isGiven); given < 0 {
-			e.Forward = parityForward(pairs[i], e.Discount)
-		} else {
+		switch given := slices.IndexFunc(options.Forwards, l.isGiven); {
+		case given >= 0:
 			e.Forward, e.Given = options.Forwards[given].Forward, true
 			if discount := options.Forwards[given].Discount; discount > 0 {
 				e.Discount = discount
 			}
+		case len(pairs[i]) > 0:
+			e.Forward = parityForward(pairs[i], e.Discount)
+		default:
+			e.Forward = l.seamForward(withheld[i], e.Discount)
 		}
 	}
 	return expiries

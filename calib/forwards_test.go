@@ -60,6 +60,34 @@ func TestExpiryWithCallsOnlyIsLeftOutAndReported(t *testing.T) {
 	}
 }
 
+func TestOutOfTheMoneyQuotesAloneGiveForwards(t *testing.T) {
+	chain := simulate.New(simulate.Config{Days: 90})
+	request := requestFor(chain)
+	expiries := len(prepare(t, request).Expiries)
+	request.Snapshot.Quotes = slices.DeleteFunc(request.Snapshot.Quotes, func(q market.Quote) bool {
+		return (q.Strike > chain.Snapshot.Spot) != (q.Right == market.Call)
+	})
+	p := prepare(t, request)
+	if len(p.Expiries) != expiries {
+		t.Errorf("%d of %d expiries have a forward", len(p.Expiries), expiries)
+	}
+	for _, e := range p.Expiries {
+		if forward, _ := chain.Forward(e.Fixing); math.Abs(e.Forward-forward) > 0.5+4*e.Years {
+			t.Errorf("%s: forward %g, want %g", e.Fixing, e.Forward, forward)
+		}
+	}
+
+	request.Options.NoHoldOut = true
+	for i := range request.Snapshot.Quotes {
+		if q := &request.Snapshot.Quotes[i]; q.Expiry == cpiDay && q.Strike == chain.Snapshot.Spot {
+			q.Bid, q.Ask = 1.3*q.Bid, 1.3*q.Ask
+		}
+	}
+	if p = prepare(t, request); len(p.Expiries) != expiries-1 || !hasNote(p, "EXPIRY_LEFT_OUT") {
+		t.Errorf("a stale quote at the money gave a forward: notes %v", p.Notes)
+	}
+}
+
 func TestMorningAndCloseSettlementsOfOneDate(t *testing.T) {
 	thirdFriday := market.NewDate(2026, 3, 20)
 	request := requestFor(demo)

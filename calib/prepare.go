@@ -129,7 +129,7 @@ func tooFewQuotes(usable int, screening *Screening) error {
 	}
 	switch reason {
 	case NoForward:
-		return err.Fix("parity needs a call and a put at one strike: send both, or give the forwards")
+		return err.Fix("a forward needs both calls and puts near the money: send both, or give the forwards")
 	case Settled:
 		return err.Fix("check the snapshot's time")
 	default:
@@ -142,7 +142,7 @@ func (p *Problem) addNotes(withoutForward []string) {
 		p.Notes = append(p.Notes, Note{reason, fmt.Sprintf(format, args...)})
 	}
 	if len(withoutForward) > 0 {
-		note("EXPIRY_LEFT_OUT", "Left out, because no strike has both a call and a put to give a forward: %s.", strings.Join(withoutForward, ", "))
+		note("EXPIRY_LEFT_OUT", "Left out, because their calls and puts give no forward: %s.", strings.Join(withoutForward, ", "))
 	}
 	if count := p.Screening.SetAside[Settled]; count > 0 {
 		note("EXPIRY_SETTLED", "%d quotes of expiries that had already settled were left out.", count)

@@ -135,7 +135,7 @@ func TestRefusalsNameFieldCauseAndCure(t *testing.T) {
 		"no calendar": {func(r *calib.Request) { r.Snapshot.Time = r.Snapshot.Time.AddDate(20, 0, 0) }, "CALENDAR_RAN_OUT", "has run out"},
 		"all zero":    {each(func(q *market.Quote) { q.Bid, q.Ask = 0, 0 }), "QUOTES_ARE_ZERO", "are zero"},
 		"all settled": {each(func(q *market.Quote) { q.Expiry -= 364 }), "TOO_FEW_QUOTES", "already settled"},
-		"calls only":  {func(r *calib.Request) { r.Snapshot.Quotes = slices.DeleteFunc(r.Snapshot.Quotes, isPut) }, "TOO_FEW_QUOTES", "parity"},
+		"calls only":  {func(r *calib.Request) { r.Snapshot.Quotes = slices.DeleteFunc(r.Snapshot.Quotes, isPut) }, "TOO_FEW_QUOTES", "both calls and puts"},
 		"American":    {each(func(q *market.Quote) { q.Root = "SPY" }), "AMERICAN_EXERCISE", "declare"},
 		"unknown":     {each(func(q *market.Quote) { q.Root = "AAPL" }), "UNKNOWN_ROOT", "declare"},
 	}
