@@ -70,6 +70,8 @@ func TestHTTPRefusals(t *testing.T) {
 		text               string
 	}{
 		"a misspelt field":        {post, price, `{"allow_stael": true}`, nil, 400, "allow_stael"},
+		"a misspelt filter":       {get, "/v1/calibrations?underlyng=SPX", "", nil, 400, "underlyng"},
+		"both spellings":          {get, "/v1/calibrations?page_size=1&publishedOnly=true", "", nil, 200, "calibrations"},
 		"a missing record":        {get, "/v1/calibrations/none", "", nil, 404, "CALIBRATION_NOT_FOUND"},
 		"a refused stream":        {post, "/v1/calibrations:calibrate", "{}", nil, 400, "NO_SNAPSHOT"},
 		"a misspelt feed":         {post, "/v1/calibrations:live", `{"snapshots": {}}`, nil, 400, "snapshots"},
