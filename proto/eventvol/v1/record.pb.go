@@ -26,7 +26,7 @@ const (
 type GetCalibrationRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// Fill ModelResult.rows. A full chain's rows take about a megabyte for each model.
+	// Fill ModelResult.rows. A full chain's rows take about 2 MB for each model.
 	IncludeRows bool `protobuf:"varint,2,opt,name=include_rows,json=includeRows,proto3" json:"include_rows,omitempty"`
 	// Fill ModelResult.variances and Jump.density.
 	IncludeCurves bool `protobuf:"varint,3,opt,name=include_curves,json=includeCurves,proto3" json:"include_curves,omitempty"`
