@@ -8,7 +8,7 @@ import (
 )
 
 // The first block is small, so that a header costs little. The others are worth sharing among cores.
-const leastBlockBytes, mostBlockBytes = 16 << 10, maxRecordBytes / 4
+const leastBlockBytes, mostBlockBytes = 16 << 10, maxRecordBytes / 2
 
 // lines yields a text's lines, which may end in LF, CRLF or CR. They share one string
 // for each block that is read, so that a line costs no allocation.
