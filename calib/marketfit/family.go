@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/eventvol/eventvol/internal/lsq"
 	"github.com/eventvol/eventvol/models/mixture"
 )
@@ -50,6 +52,13 @@ func newFamily(pull, maxLogWeight, minSD float64, usual mixture.Law) *family {
 		f.pull = append(f.pull, pull, 2*pull/(c.SD*c.SD), 4*pull)
 	}
 	return f
+}
+
+// withPull returns the family with its pull multiplied.
+func (f *family) withPull(factor float64) *family {
+	pulled := *f
+	pulled.pull = floats.ScaleTo(make([]float64, len(f.pull)), factor, f.pull)
+	return &pulled
 }
 
 func (f *family) components() int { return len(f.usual) / perComponent }

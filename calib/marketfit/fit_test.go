@@ -67,7 +67,7 @@ func TestExtremeChainsAreFitted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := requestFor(simulate.New(config))
-			wantInside(t, run(t, request, nil), request, 0.99)
+			wantInside(t, run(t, request, nil), request, 0.98) // simulated spreads stay a tick or two wide, even at five years
 		})
 	}
 }

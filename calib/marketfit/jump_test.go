@@ -68,6 +68,10 @@ func TestWShapedSmilesAreFittedByATwoSidedJump(t *testing.T) {
 		jump := target(result)
 		wantJump(t, jump, sd, 0.02)
 		wantInside(t, result, request, 0.99)
+		request.Options.NoHoldOut = false
+		if score := run(t, request, nil).HeldOut; score.InsideShare < 0.95 {
+			t.Errorf("sd %g: %.2f of held-out prices are inside bid and ask", sd, score.InsideShare)
+		}
 		if law := jump.Law; min(law.Density(-sd), law.Density(sd)) < 3*law.Density(0) {
 			t.Errorf("sd %g: %v is not two-sided", sd, law)
 		}

@@ -99,6 +99,7 @@ type shapeProblem struct {
 	*smileProblem
 	earlier, jump mixture.Law
 	jumpScale     float64
+	shapes        *family
 	byJump        *pricer
 }
 
@@ -112,7 +113,11 @@ func (j *jump) newShapeProblem() *shapeProblem {
 	anchor := newGuard(scaledTo(v.forecastShape(), variance), logStrikes, bothSides, func(k, price float64) (limit, width float64) {
 		return price, price * (missAtTheMoney + miss*k*k/variance)
 	})
+	// The pull towards a normal keeps errors of the forecast out of the jump's shape,
+	// and those shrink with the part of the expiry that is not the jump.
+	rest := max(1-j.share(), minExEventShare) / (1 - minShapedShare)
 	p := &shapeProblem{
+		shapes:       jumpShapes.withPull(rest * rest),
 		smileProblem: newSmileProblem(v.to, sd, noMove), earlier: v.from.jumps,
 		jumpScale: math.Sqrt(j.excess), byJump: newPricer(v.to.options, noMove, jumpShapes.components()),
 	}
@@ -124,12 +129,12 @@ func (p *shapeProblem) Loss(x []float64) float64 {
 	own, jump := x[:len(smiles.usual)], x[len(smiles.usual):]
 	p.jump = decodeInto(p.jump, jump, p.jumpScale)
 	p.quotes.fixed = p.earlier.Convolve(p.jump)
-	return p.smileProblem.Loss(own) + jumpShapes.penalty(jump)
+	return p.smileProblem.Loss(own) + p.shapes.penalty(jump)
 }
 
 func (p *shapeProblem) Linearize(x []float64, model *lsq.Quadratic) {
 	p.byJump.fixed = p.earlier.Convolve(p.law)
 	p.byJump.price(p.jump)
 	p.linearize(x, model, slices.Concat(p.quotes.differentiate(p.law, p.scale), p.byJump.differentiate(p.jump, p.jumpScale)))
-	jumpShapes.addPenalty(model, x, len(smiles.usual))
+	p.shapes.addPenalty(model, x, len(smiles.usual))
 }
