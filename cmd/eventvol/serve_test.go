@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	pb "github.com/eventvol/eventvol/proto/eventvol/v1"
 	"github.com/eventvol/eventvol/server/servertest"
@@ -51,10 +52,20 @@ func start(t *testing.T, env []string, args ...string) serving {
 	return serving{}
 }
 
+// awaitReady polls health, since a server listens before it has read its record.
+func awaitReady(t *testing.T, flags ...string) {
+	t.Helper()
+	probe := append([]string{"health"}, flags...)
+	for deadline := time.Now().Add(time.Minute); eventvol(t, probe...).status != 0 && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	eventvol(t, probe...).prints("ready")
+}
+
 func TestTheRecordThroughAServer(t *testing.T) {
 	home, quotes := t.TempDir(), saveQuotes(t, usual().Snapshot)
 	s := start(t, []string{"XDG_DATA_HOME=" + home, "EVENTVOL_RETAIN="}, "serve")
-	eventvol(t, "health", s.http).prints("ready")
+	awaitReady(t, s.http)
 	first := calibrated(t, quotes, marketOnly, "--publish", "--request-id=once", s.server)
 	if again := calibrated(t, quotes, marketOnly, "--publish", "--request-id=once", s.server); again.Id != first.Id || !first.Published {
 		t.Errorf("a retry gives %s after %s", again.Id, first.Id)
@@ -132,7 +143,7 @@ func TestTLSAndTokens(t *testing.T) {
 	edit := func(flags ...string) outcome {
 		return eventvol(t, append([]string{"events", "close", "2026-03-17"}, flags...)...)
 	}
-	eventvol(t, "health", s.http, "--tls-cert", cert).prints("ready")
+	awaitReady(t, s.http, "--tls-cert", cert)
 	eventvol(t, "health", s.http).fails("not ready")
 	edit(s.server).fails("cannot reach the server", "--ca")
 	edit(mutual...).fails("EVENTVOL_TOKEN")

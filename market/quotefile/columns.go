@@ -154,7 +154,8 @@ func (s schema) match(cells []string) header {
 			h.sides, h.repeated = append(h.sides, side), append(h.repeated, repeated...)
 		}
 	}
-	if h.sides == nil {
+	// If one of Cboe's two leading columns has no quotes after it, the columns were reordered and neither can be trusted.
+	if h.sides == nil || len(h.sides) == 1 && slices.Contains(cellKeys, "calls") && slices.Contains(cellKeys, "puts") {
 		only, repeated := s.find(cellKeys, 0)
 		h.sides, h.repeated = []side{only}, repeated
 	}

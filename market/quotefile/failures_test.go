@@ -25,6 +25,7 @@ func TestRefusals(t *testing.T) {
 		"unknown type":      {strings.ReplaceAll(own, ",P,", ",X,"), "BAD_ROW", `line 3: type "X"`},
 		"shifted cells":     {strings.ReplaceAll(own, "3400", "3,400"), "BAD_ROW", "11 cells"},
 		"sides swapped":     {swapped, "BAD_ROW", "differ on the type"},
+		"columns reversed":  {"Ask,Bid,Puts,Strike,Ask,Bid,Calls\n2,1,SPXW260311P06000000,6000,4,3,SPXW260311C06000000", "REPEATED_COLUMN", "two bid columns"},
 		"open quote":        {strings.Replace(own, ",SPXW", `,"SPXW`, 1), "DAMAGED_FILE", "never closed"},
 		"gzip cut short":    {gzipped(own)[:150], "DAMAGED_FILE", "cut short"},
 		"parquet cut short": {fixture(t, "orats.parquet")[:900], "DAMAGED_FILE", "cut short"},
