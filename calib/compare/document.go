@@ -47,7 +47,7 @@ func describe(t trial) (title, phrase, text string) {
 		return "Forecast of later days", "Forecasting later days", fmt.Sprintf(
 			"Each model is fitted to the first %d days at once, with a starting variance for each day, and then frozen. On each of the last %d it is told only "+
 				"the forwards and the 30-day at-the-money volatility, from which it solves that day's starting variance. The tests count days and not options, "+
-				"since one day's errors move together.", len(t.fitted), len(t.forecast))
+				"since one day's errors move together. The nsde and njsde models are also fitted to each early day's 30-day volatility, and the others are not.", len(t.fitted), len(t.forecast))
 	case SameDay:
 		return "Same-day fit", "On held-out strikes of the same day", fmt.Sprintf(
 			"On each later day (at most %d, evenly spread), every model is fitted afresh to about three quarters of the strikes and prices the others. "+
