@@ -160,6 +160,16 @@ func TestBuiltInNetworks(t *testing.T) {
 	}
 }
 
+func TestACrashIsOutsideTheTraining(t *testing.T) {
+	for vol, want := range map[float64]bool{0.15: false, 0.9: true} {
+		chain := simulate.New(simulate.Config{Vol: vol, Days: 7})
+		problem := must(calib.Prepare(calib.Request{Snapshot: chain.Snapshot, Calendar: chain.Calendar()}))
+		if result := run(t, problem, Model, nil); hasNote(result, "UNSEEN_MARKET") != want {
+			t.Errorf("at a vol of %g: notes %v", vol, result.Summary.Notes)
+		}
+	}
+}
+
 func TestHistoryUsesOnlyTheMonthBeforeToday(t *testing.T) {
 	const today, daily = market.Date(20000), 0.01
 	var closes []market.Close

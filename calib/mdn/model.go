@@ -62,7 +62,7 @@ func predict(ctx context.Context, sample *calib.Sample) (*protocol.Stage, *proto
 	}
 	inputs := features(sample, stage.NonSpanning)
 	fit := stage.WithJump(trained.Ensemble.Jump(inputs))
-	fit.Loss, fit.Notes = stage.Book.LossUnder(fit.Jump.Law), trained.notes(sample, len(inputs) == len(featureNames))
+	fit.Loss, fit.Notes = stage.Book.LossUnder(fit.Jump.Law), trained.notes(sample, inputs)
 	fit.Jump.Expiries = nil // none identifies a prediction
 	for i, value := range inputs {
 		fit.Parameters = append(fit.Parameters, calib.Parameter{Name: "feature_" + featureNames[i], Value: value})
@@ -88,7 +88,7 @@ func trainedFor(sample *calib.Sample) (*Trained, error) {
 }
 
 // notes says where a sample lies outside what the network can be trusted, or tested, on.
-func (t *Trained) notes(sample *calib.Sample, hasHistory bool) (notes []calib.Note) {
+func (t *Trained) notes(sample *calib.Sample, inputs []float64) (notes []calib.Note) {
 	note := func(reason, format string, args ...any) {
 		notes = append(notes, calib.Note{Reason: reason, Text: fmt.Sprintf(format, args...)})
 	}
@@ -106,7 +106,14 @@ func (t *Trained) notes(sample *calib.Sample, hasHistory bool) (notes []calib.No
 	if !slices.Contains(t.Underlyings, sample.Underlying) {
 		note("UNSEEN_UNDERLYING", "The network was trained on %s, not %s.", strings.Join(t.Underlyings, " and "), sample.Underlying)
 	}
-	if usesHistory := t.Ensemble.InverseSDs[len(featureNames)-1] != 0; usesHistory && !hasHistory {
+	var unusual []string
+	for _, f := range t.Ensemble.Clipped(inputs) {
+		unusual = append(unusual, featureNames[f])
+	}
+	if len(unusual) > 0 {
+		note("UNSEEN_MARKET", "This market is far from all that the network was trained on, in %s, so its jump may be far off.", strings.Join(unusual, " and "))
+	}
+	if usesHistory := t.Ensemble.InverseSDs[len(featureNames)-1] != 0; usesHistory && len(inputs) < len(featureNames) {
 		note("NO_RECENT_CLOSES", "Without the %d index closes before the snapshot, the network takes the past month as typical.", month+1)
 	}
 	return notes

@@ -57,6 +57,16 @@ func (e *Ensemble) Jump(features []float64) mixture.Law {
 	return law
 }
 
+// Clipped returns the positions of the features that are too unlike the training's for the network to see them as they are.
+func (e *Ensemble) Clipped(features []float64) (positions []int) {
+	for f, value := range features {
+		if math.Abs(value-e.Means[f])*e.InverseSDs[f] > maxInput {
+			positions = append(positions, f)
+		}
+	}
+	return positions
+}
+
 func (e *Ensemble) standardise(in []float32, features []float64) {
 	for f := range e.Means {
 		var input float64
