@@ -189,6 +189,16 @@ func TestACrashPremiumDoesNotInflateTheJump(t *testing.T) {
 	}
 }
 
+func TestARareTailIsPointedOut(t *testing.T) {
+	crash := mixture.Law{{Weight: 0.03, Mean: -0.05, SD: 0.02}, {Weight: 0.97, SD: 0.003}}.Martingale()
+	for want, law := range []mixture.Law{twoSided, crash} {
+		notes := fitOf(t, Mixture, simulated(Scaled, simulate.Config{}, law).Sample).Notes
+		if len(notes) != want || want == 1 && notes[0].Reason != "RARE_TAIL" {
+			t.Errorf("%v: notes %v", law, notes)
+		}
+	}
+}
+
 func TestNearbySnapshotsGiveNearbyFits(t *testing.T) {
 	for _, base := range Bases() {
 		var previous calib.Fit

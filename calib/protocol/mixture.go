@@ -86,7 +86,7 @@ func rareTailNotes(jump calib.Jump) []calib.Note {
 	for _, c := range jump.Law {
 		if share := c.Weight * (c.Mean*c.Mean + c.SD*c.SD) / (sd * sd); c.Weight < rareWeight && share > 0.5 {
 			return []calib.Note{{Reason: "RARE_TAIL", Text: fmt.Sprintf(
-				"Most of this jump's variance is a move with a chance of %.2g%%, which may only be mending the base's tail. Its expected move is a steadier measure than its sd.",
+				"Most of this jump's variance is a move with a chance of %.2g%%, which may only be mending the base's tail. The gaussian model's sd is a safer measure of the event.",
 				100*c.Weight)}}
 		}
 	}
