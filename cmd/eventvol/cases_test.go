@@ -207,7 +207,7 @@ func TestSettledExpiriesAndOneWithCallsOnly(t *testing.T) {
 
 func TestConcaveSmileIsFitted(t *testing.T) {
 	twoSided := mixture.Law{{Weight: 0.5, Mean: 0.025, SD: 0.002}, {Weight: 0.5, Mean: -0.025, SD: 0.002}}
-	chain := simulate.New(simulate.Config{Days: 8, Jumps: []simulate.Jump{{Event: usual().Jumps[0].Event, Law: twoSided}}})
+	chain := simulate.New(simulate.Config{Days: 8, Quotes: 900, Jumps: []simulate.Jump{{Event: usual().Jumps[0].Event, Law: twoSided}}})
 	quotes := saveQuotes(t, chain.Snapshot)
 	model := calibrated(t, quotes, marketOnly).Models[0]
 	if jump := targetJump(t, model); model.HeldOut.InsideShare < 0.95 || jump.Kurtosis > 1.5 || math.Abs(jump.Sd/0.025-1) > 0.05 {
