@@ -136,7 +136,7 @@ func checkGreeks(t *testing.T, p *pricing.Pricer, contract market.Contract, scen
 	check("delta", q.Greeks.Delta, delta)
 	check("gamma", q.Greeks.Gamma, gamma)
 	check("base vega", q.Greeks.BaseVega, vega)
-	vegas := append(q.Greeks.JumpVegas, 0, 0, 0)
+	vegas := slices.Concat(q.Greeks.JumpVegas, []float64{0, 0, 0})
 	for j := range scenario.WhatIfs {
 		vega, _ := slope(1e-5, func(s *pricing.Scenario, h float64) { s.WhatIfs[j].SD += h })
 		check("jump vega", vegas[j], vega)
