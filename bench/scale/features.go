@@ -30,7 +30,7 @@ var features = []feature{
 	}},
 	{"live", "quotes", chainSizes, inputs.writeQuotes, []way{inGo("go", refitInGo), overGRPC(refit), overHTTP("http", refit)}},
 	{"replay", "quotes", chainSizes, inputs.writeQuotes, []way{overGRPC(replay), overHTTP("http", replay)}},
-	{"model", "quotes", chainSizes[:3], inputs.writeQuotes, otherModels()},
+	{"model", "quotes", chainSizes[1:3], inputs.writeQuotes, otherModels()},
 	// The command's time includes its fit of the chain.
 	{"price", "contracts", []int{1, 10_000, 1_000_000}, inputs.writeContracts, []way{
 		inGo("go", priceInGo), overGRPC(price), overHTTP("http", price), byCommand("price quotes-30000.csv --contracts contracts-SIZE.csv --greeks"),
