@@ -103,6 +103,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	if err := s.service.jobs.Start(ctx); err != nil {
 		return ignore(err, context.Canceled)
 	}
+	_ = s.service.readPublished(ctx) // so that the first probe finds it ready; followStore reports a failure
 	s.service.log.Info("serving", zap.Stringer("grpc", grpcAddr), zap.Stringer("http", httpAddr),
 		zap.Bool("tls", s.guard.TLS() != nil), zap.Bool("authentication", s.guard.Authenticates()))
 	defer runtime.KeepAlive(make([]byte, ballastBytes))

@@ -153,10 +153,9 @@ func TestStreamsAndMessagesBeyondTheLimitsAreRefused(t *testing.T) {
 func TestShutdownEndsFeedsAndLetsCallsFinish(t *testing.T) {
 	gate, gated := newTurnstile()
 	s := servertest.Start(t, server.Config{ExtraModels: gated, ShutdownGrace: time.Minute})
-	awaitTrue(t, "readiness", func() bool {
-		status, _ := exchange(t, nil, http.MethodGet, s.URL+"/readyz", "")
-		return status == http.StatusOK
-	})
+	if status, reply := exchange(t, nil, http.MethodGet, s.URL+"/readyz", ""); status != http.StatusOK {
+		t.Errorf("the first probe got %d: %s", status, reply)
+	}
 	c := s.Dial(t)
 	feed := openFeed(t, c, nil)
 	call := startCalibration(t.Context(), c, calibrationRequest("gated"))

@@ -84,13 +84,22 @@ func (s *service) ready() error {
 	return nil
 }
 
+// readPublished makes the server ready, unless the store is away.
+func (s *service) readPublished(ctx context.Context) error {
+	err := s.cache.refresh(ctx)
+	if !store.Transient(err) {
+		s.caughtUp.Store(true)
+	}
+	return err
+}
+
 // followStore keeps up with what other replicas publish, until ctx ends.
 func (s *service) followStore(ctx context.Context) {
 	storeUp := promauto.With(s.registry).NewGauge(prometheus.GaugeOpts{Name: "eventvol_store_up", Help: "Whether the store answered when last asked."})
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()
 	for failing := false; ; {
-		err := s.cache.refresh(ctx)
+		err := s.readPublished(ctx)
 		if ctx.Err() != nil {
 			return
 		}
@@ -102,9 +111,6 @@ func (s *service) followStore(ctx context.Context) {
 		}
 		failing = err != nil
 		storeUp.Set(indicator(!failing))
-		if !store.Transient(err) {
-			s.caughtUp.Store(true)
-		}
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
