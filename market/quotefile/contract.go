@@ -51,7 +51,7 @@ func rightNamed(text string) market.Right {
 // contract reads the contract on one side of the row. A symbol gives what no column does.
 func (t *table) contract(s *side) market.Contract {
 	named, isSymbol := parseSymbol(t.cell(s.columns[symbol]))
-	c := market.Contract{Root: t.root(s, named, isSymbol), Right: s.right}
+	c := market.Contract{Right: s.right}
 	complete := s.has(expiry) && s.has(strike) && (s.has(right) || s.right != 0)
 	if !isSymbol && !complete {
 		t.badCell(s.columns[symbol], "an option's symbol", "write it as SPXW260311C06000000, or add expiry, type and strike columns")
@@ -70,6 +70,7 @@ func (t *table) contract(s *side) market.Contract {
 	} else {
 		c.Expiry = t.expiry(s)
 	}
+	c.Root = t.root(s, named, isSymbol) // last, so that a footer is a bad row and not a file that lacks its root
 	return c
 }
 

@@ -42,7 +42,7 @@ func TestRefusals(t *testing.T) {
 	_, err := Load(filepath.Join(t.TempDir(), "absent.csv"))
 	wantFault(t, err, "NO_SUCH_FILE", "absent.csv")
 	_, err = Load(t.TempDir())
-	wantFault(t, err, "UNREADABLE_FILE", "directory")
+	wantFault(t, err, "UNREADABLE_FILE", "name a file in it")
 }
 
 func TestLimits(t *testing.T) {
@@ -77,6 +77,14 @@ func TestWhatIsLeftOutIsNoted(t *testing.T) {
 	}
 	if got := mustRead(t, Options{Root: "SPX", At: madeUpTime}, text(fixture(t, "wide.csv"))); reasons(got.Notes) != "ROOT_IN_DOUBT" {
 		t.Errorf("weeklies given a morning root: notes = %v", got.Notes)
+	}
+}
+
+func TestAFooterUnderSymbolsIsOneBadRow(t *testing.T) {
+	table := fixture(t, "cboe-table.csv")
+	got := mustRead(t, Options{}, text(table+"Total,,1,2,3,4,5,6\n"))
+	if want := mustRead(t, Options{}, text(table)); !cmp.Equal(got.Quotes, want.Quotes) || reasons(got.Notes) != "ROWS_SKIPPED" {
+		t.Errorf("got %v with notes %v", got.Quotes, got.Notes)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -112,6 +113,9 @@ func (f File) explain(err error) error {
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fault.New(fault.NotFound, "NO_SUCH_FILE", "%s does not exist", f.Name).Fix("check the path")
+	}
+	if errors.Is(err, syscall.EISDIR) {
+		return fault.New(fault.Invalid, "UNREADABLE_FILE", "%s is a folder", f.Name).Fix("name a file in it")
 	}
 	if onDisk, ok := errors.AsType[*fs.PathError](err); ok {
 		return fault.New(fault.Invalid, "UNREADABLE_FILE", "cannot read %s: %v", f.Name, onDisk.Err)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -130,6 +131,15 @@ func TestReadPicksOneSnapshot(t *testing.T) {
 	wantFault(t, err, "MANY_SNAPSHOTS", "--at", "study")
 	_, err = Read(Options{At: monday.At(9, 0)}, file)
 	wantFault(t, err, "NO_SUCH_SNAPSHOT", "2026-03-09 10:00", "2026-03-10 16:00")
+}
+
+func TestOneSnapshotStampedRowByRow(t *testing.T) {
+	file := text(written(t, chain(madeUpTime, 6), chain(madeUpTime.Add(2*time.Second), 2)))
+	_, err := Read(Options{}, file)
+	wantFault(t, err, "MANY_SNAPSHOTS", "remove the column of times")
+	if got := mustRead(t, Options{On: monday}, file); len(got.Notes) != 1 || !strings.Contains(got.Notes[0].Text, "2 of the 8 quotes") {
+		t.Errorf("notes = %v", got.Notes)
+	}
 }
 
 func TestUnderlyingKeepsItsOwnRoots(t *testing.T) {

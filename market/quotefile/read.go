@@ -44,7 +44,7 @@ func Read(options Options, files ...File) (Snapshot, error) {
 		return Snapshot{}, fault.New(fault.Invalid, "NO_SUCH_SNAPSHOT", "--at matches none of the %s", held).
 			Fix("give one of their dates or times")
 	case !p.last.Equal(p.first) && !p.picked.Time.Equal(options.At), !options.At.IsZero() && !p.picked.Time.Equal(options.At):
-		n.add("SNAPSHOT_PICKED", "--at picks the snapshot of %s", clockText(p.picked.Time))
+		n.add("SNAPSHOT_PICKED", "--at picks the snapshot of %s, which has %d of the %d quotes", clockText(p.picked.Time), len(p.picked.Quotes), p.quotes)
 	}
 	p.picked.Notes = n
 	return p.picked, nil
@@ -74,9 +74,11 @@ type picker struct {
 	picked      Snapshot
 	passed      time.Time // the last instant found unwanted
 	first, last time.Time // of all instants
+	quotes      int       // of all instants
 }
 
-func (p *picker) destination(t time.Time, _ int) (*Snapshot, error) {
+func (p *picker) destination(t time.Time, quotes int) (*Snapshot, error) {
+	p.quotes += quotes
 	if t.Equal(p.picked.Time) {
 		if err := p.checkSize(); err != nil {
 			return nil, err
@@ -87,8 +89,12 @@ func (p *picker) destination(t time.Time, _ int) (*Snapshot, error) {
 		return nil, nil
 	}
 	if p.day == 0 && !p.first.IsZero() {
+		cure := "pick one with --at, or give them all to `eventvol study`"
+		if t.Sub(p.first).Abs() < time.Minute {
+			cure = "if they are one snapshot stamped row by row, remove the column of times and give --at; otherwise " + cure
+		}
 		return nil, fault.New(fault.Invalid, "MANY_SNAPSHOTS", "the quotes are of more than one time, such as %s and %s", clockText(p.first), clockText(t)).
-			Fix("pick one with --at, or give them all to `eventvol study`")
+			Fix("%s", cure)
 	}
 	if p.first.IsZero() || t.Before(p.first) {
 		p.first = t
