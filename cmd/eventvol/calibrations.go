@@ -43,7 +43,7 @@ func (cmd *listCalibrations) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	if len(list.Calibrations) == 0 {
-		cmd.noteEmpty(c, "such calibrations")
+		cmd.noteEmpty(c, "calibrations to list")
 	}
 	return cmd.print(c, list, func(p *page) {
 		var rows [][]string

@@ -94,6 +94,19 @@ func TestPricesAreTheTrueOnesInTheOrderAsked(t *testing.T) {
 	}
 }
 
+func TestAnExpiryOnAClosedDayIsNoted(t *testing.T) {
+	quotes := saveQuotes(t, usual().Snapshot)
+	rows := price(t, "SPXW,2026-03-13,C,6000\nSPXW,2026-03-14,C,6000", quotes).notes("is shut, such as 2026-03-14").records()
+	if rows[0]["price"] != rows[1]["price"] {
+		t.Errorf("Friday's price is %s and Saturday's %s", rows[0]["price"], rows[1]["price"])
+	}
+}
+
+func TestATargetBeyondEveryExpiry(t *testing.T) {
+	eventvol(t, "calibrate", saveQuotes(t, usual().Snapshot), "--event=CPI@2026-06-10", marketOnly).
+		prints("all expire before the event", "held-out quotes before the event")
+}
+
 func TestPriceScenarios(t *testing.T) {
 	record := "--data-dir=" + t.TempDir()
 	stored := calibrated(t, saveQuotes(t, usual().Snapshot), marketOnly, record)

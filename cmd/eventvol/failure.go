@@ -61,6 +61,8 @@ var flagOf = map[string]string{
 var (
 	listIndex = regexp.MustCompile(`\[\d+\]`)
 	fieldPath = regexp.MustCompile(`\b(options|scenario)(\.[a-z_]+)+`)
+	// grpcWrapping is what gRPC puts around the cause of a failed connection.
+	grpcWrapping = regexp.MustCompile(`^.*desc = "?(transport: )?|"$`)
 	// apiWords are the other terms of the API that the server's cures use.
 	apiWords = strings.NewReplacer(
 		"options.roots, or --declare-root", "--declare-root ROOT=UNDERLYING:PM",
@@ -111,8 +113,11 @@ func explain(err error) string {
 	case code == codes.DeadlineExceeded:
 		failure.Cause, failure.Cure = "the time ran out", "allow more with --timeout"
 	case code == codes.Unavailable && failure.Reason == "":
-		failure.Cause = "cannot reach the server: " + failure.Cause
-		failure.Cure = "check that it runs at --server (its gRPC address), and --ca or --plaintext"
+		failure.Cause = "cannot reach the server: " + grpcWrapping.ReplaceAllString(failure.Cause, "")
+		failure.Cure = "check that it runs at --server (its gRPC address, as in localhost:50051), and --ca or --plaintext"
+		if strings.Contains(failure.Cause, "HTTP/1.1") {
+			failure.Cause, failure.Cure = "--server: that address serves HTTP", "give the server's gRPC address, as in localhost:50051"
+		}
 	}
 	return describe(failure)
 }

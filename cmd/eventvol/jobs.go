@@ -32,7 +32,7 @@ func (cmd *listJobs) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	if len(list.Jobs) == 0 {
-		cmd.noteEmpty(c, "such jobs")
+		cmd.noteEmpty(c, "jobs to list")
 	}
 	return cmd.print(c, list, func(p *page) { drawJobs(p, list.Jobs...) })
 }

@@ -119,11 +119,18 @@ func priceNote(price *pb.OptionPrice, events []*pb.Event) string {
 type caveats struct {
 	contracts, unpriced, extrapolated, beyond, unremoved int
 	firstFailure                                         string
+	closedDay                                            market.Date // an expiry, among those priced, on which the exchange is shut
 }
 
 func (found *caveats) add(contracts []market.Contract, prices []*pb.OptionPrice) {
 	found.contracts += len(contracts)
+	checked := map[market.Date]bool{}
 	for i, price := range prices {
+		if expiry := contracts[i].Expiry; price.Failure == nil && !checked[expiry] {
+			if checked[expiry] = true; !(market.Exchange{}).IsOpen(expiry) {
+				found.closedDay = expiry
+			}
+		}
 		if price.Failure != nil {
 			if found.unpriced++; found.unpriced == 1 {
 				found.firstFailure = fmt.Sprintf("%s: %s", contracts[i], describe(price.Failure))
@@ -148,6 +155,9 @@ func (found *caveats) report(c *console) error {
 	}
 	if found.unpriced > 0 {
 		c.note("no price for %s, such as %s", plural(found.unpriced, "contract"), found.firstFailure)
+	}
+	if found.closedDay != 0 {
+		c.note("an expiry on a day when the exchange is shut, such as %s, is priced as the trading day before it", found.closedDay)
 	}
 	if found.extrapolated > 0 {
 		c.note("for %s beyond the strikes or expiries that the model was fitted to, the price is an extrapolation; the note column says which",

@@ -159,6 +159,8 @@ func TestDemoServesItsCalibration(t *testing.T) {
 	home := t.TempDir()
 	s := start(t, []string{"HOME=" + home, "XDG_DATA_HOME=" + home}, "demo", "--serve", marketOnly)
 	eventvol(t, "calibrations", "latest", "SPX", s.server).prints("CPI 2026-03-11")
+	eventvol(t, "version", strings.Replace(s.http, "--http-addr", "--server", 1)).fails("--server: that address serves HTTP")
+	eventvol(t, "version", s.server, "--tls").fails("cannot reach the server: authentication handshake failed")
 	s.stop()
 	if left, _ := os.ReadDir(home); len(left) > 0 {
 		t.Errorf("left %v behind", left)

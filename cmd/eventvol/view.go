@@ -70,8 +70,12 @@ func drawCalibration(p *page, calibration *pb.Calibration, everyJump bool) {
 		percent(prepared.GetRate(), 2), rateSources[prepared.GetRateSource()])
 	p.line("Target  %s, %s", calibration.GetTarget().GetKind(), clock(calibration.GetTarget().GetTime()))
 	s := prepared.GetScreening()
-	p.line("Quotes  %s read, %s usable; around the event %s expire before it and %s span it, of which %s are held out", count(s.GetReceived()),
-		count(s.GetUsable()), count(s.GetNonSpanning()), count(s.GetTraining()+s.GetHeldOut()), count(s.GetHeldOut()))
+	window := fmt.Sprintf("around the event %s expire before it and %s span it, of which %s are held out",
+		count(s.GetNonSpanning()), count(s.GetTraining()+s.GetHeldOut()), count(s.GetHeldOut()))
+	if !spansTarget(calibration) {
+		window = "all expire before the event"
+	}
+	p.line("Quotes  %s read, %s usable; %s", count(s.GetReceived()), count(s.GetUsable()), window)
 	if unused := unusedQuotes(s); unused != "" {
 		p.line("Unused  %s", unused)
 	}
@@ -91,6 +95,13 @@ func drawCalibration(p *page, calibration *pb.Calibration, everyJump bool) {
 	for _, line := range failures {
 		p.line("  %s", line)
 	}
+}
+
+// spansTarget reports whether any expiry does. If none does, the held-out quotes come from before the event.
+func spansTarget(calibration *pb.Calibration) bool {
+	return slices.ContainsFunc(calibration.GetPreparation().GetExpiries(), func(e *pb.Expiry) bool {
+		return !e.FixingTime.AsTime().Before(calibration.GetTarget().GetTime().AsTime())
+	})
 }
 
 func unusedQuotes(screening *pb.Screening) string {
@@ -200,7 +211,11 @@ func drawScores(p *page, calibration *pb.Calibration) {
 		}
 	}
 	const header = "model|>quotes|>in bid-ask|>MAE, points|>MAE, spreads|>median|>MAE, vol pts|>median|>fit time"
-	p.section("Errors on held-out quotes around the event", header, heldOut)
+	side := "before"
+	if spansTarget(calibration) {
+		side = "around"
+	}
+	p.section("Errors on held-out quotes "+side+" the event", header, heldOut)
 	p.section("Errors on held-out quotes of every expiry", header, chain)
 	p.section("Errors on the quotes that were fitted", header, inSample)
 }
