@@ -1,6 +1,7 @@
 """Calibrates a pandas frame of quotes, and prices its contracts with and without events.
 
 ./generate
+eventvol convert download.csv -o quotes.csv    # any vendor's file, as the columns read here
 PYTHONPATH=stubs python event_prices.py quotes.csv
 """
 
@@ -13,12 +14,14 @@ import grpc
 import pandas as pd
 from eventvol.v1.calibrate_pb2 import CalibrateEventRequest
 from eventvol.v1.calibration_pb2 import Calibration
+from eventvol.v1.jump_pb2 import JUMP_STATUS_UNIDENTIFIED
 from eventvol.v1.market_pb2 import OPTION_TYPE_CALL, OPTION_TYPE_PUT, Contract, Quote, Snapshot
 from eventvol.v1.options_pb2 import CalibrationOptions
 from eventvol.v1.pricing_pb2 import OptionPrice, PriceOptionsRequest
 from eventvol.v1.service_pb2_grpc import CalibrationServiceStub
 
 CONTRACT = ["root", "expiry", "type", "strike"]
+PRICE = ["price", "ex_event_price", "iv", "delta", "failure"]
 TYPES = {"C": OPTION_TYPE_CALL, "P": OPTION_TYPE_PUT}
 CREDENTIAL = [("authorization", f"Bearer {os.environ.get('EVENTVOL_TOKEN', '')}")]
 
@@ -54,7 +57,7 @@ def price(service: CalibrationServiceStub, calibration: Calibration, contracts: 
         calibration_id=calibration.id, contracts=[Contract(**row) for row in fields(contracts)], include_greeks=True
     )
     prices = service.PriceOptions(request, metadata=CREDENTIAL).prices
-    return contracts.join(pd.DataFrame([columns(value) for value in prices], index=contracts.index))
+    return contracts.join(pd.DataFrame([columns(value) for value in prices], index=contracts.index, columns=PRICE))
 
 
 def main(path: str) -> None:
@@ -66,10 +69,14 @@ def main(path: str) -> None:
         service = CalibrationServiceStub(channel)
         calibration = calibrate(service, quotes, datetime.fromisoformat(quotes["quote_time"].iloc[0]))
         for jump in calibration.models[0].jumps:
+            if jump.status == JUMP_STATUS_UNIDENTIFIED:
+                continue  # its sd of 0 is no estimate
             events = " and ".join(f"{event.kind} {event.date}" for event in jump.events)
             print(f"{events}: sd {jump.sd:.2%} ({jump.sd_low:.2%} to {jump.sd_high:.2%})", file=sys.stderr)
         price(service, calibration, quotes[CONTRACT]).to_csv(sys.stdout, index=False)
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     main(sys.argv[1])
