@@ -76,6 +76,7 @@ type effort struct {
 	// caution is the share of the loss that a step of unit length must gain.
 	// No step is longer than 1/(2√caution).
 	caution float64
+	prior   float64 // scales the ridges
 }
 
 // effortAt sizes a stage. Bold steps on few paths find the fit. Over the last
@@ -91,12 +92,13 @@ func (c *Config) effortAt(stage, days int) effort {
 	case left < 1.0/3:
 		prices, derivatives = 8, 4
 	}
-	// Days have independent errors, which average out: each needs less by about the root of their number.
+	// Days have independent errors, which average out. Paths, care and priors
+	// are all needed less, by about the root of their number.
 	saving := 1 << (bits.Len(uint(days)) / 2)
 	return effort{
 		paths:         c.Paths * max(prices/saving, 2),
 		jacobianPaths: min(wholeTiles(c.Paths*derivatives/saving), replicatePaths), // each piece of them takes megabytes
-		caution:       bold * math.Pow(careful/bold, max(1-2*left, 0)),
+		caution:       bold * math.Pow(careful/bold/float64(saving), max(1-2*left, 0)), prior: 1 / float64(saving),
 	}
 }
 

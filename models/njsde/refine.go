@@ -42,7 +42,7 @@ func (r *refinement) step(ctx context.Context, lastLoss float64) (float64, error
 	if err != nil {
 		return 0, err
 	}
-	free := r.addRidges(min(loss, lastLoss))
+	free := r.addRidges(r.prior * min(loss, lastLoss))
 	for i := range free {
 		r.local.AddRidge(i, r.caution*loss, 0)
 	}
