@@ -69,9 +69,11 @@ func (f *family) bounds(scale float64) lsq.Bounds {
 		// These are log returns. A component wider or higher than this, plus a scale or
 		// two, would give value to calls at a hundred times the forward.
 		widest, highest, lowest = 0.6, 0.5, -5
+		// Over years, or in a crash, the tails need a component this many scales wide whatever that does.
+		tailScales = 2.5
 	)
 	lower := []float64{-f.maxLogWeight, max(lowest/scale, -maxScales), math.Log(f.minSD)}
-	upper := []float64{f.maxLogWeight, min(highest/scale+2, maxScales), math.Log(min(widest/scale+1, maxScales))}
+	upper := []float64{f.maxLogWeight, min(highest/scale+2, maxScales), math.Log(min(max(widest/scale+1, tailScales), maxScales))}
 	return lsq.Bounds{Lower: slices.Repeat(lower, f.components()), Upper: slices.Repeat(upper, f.components())}
 }
 

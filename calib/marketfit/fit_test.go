@@ -61,13 +61,15 @@ func TestAStaleExpiryIsLeftOut(t *testing.T) {
 
 func TestExtremeChainsAreFitted(t *testing.T) {
 	for name, config := range map[string]simulate.Config{
-		"a crash":      {Vol: 0.9},
-		"fifty quotes": {Quotes: 50},
-		"five years":   {Quotes: 12000, Days: 1800, Jumps: atCPI(twoSided(0.009))},
+		"a crash":             {Vol: 0.9},
+		"fifty quotes":        {Quotes: 50},
+		"five years":          {Quotes: 12000, Days: 1800, Jumps: atCPI(twoSided(0.009))},
+		"five stressed years": {Quotes: 12000, Days: 1800, Vol: 0.3},
+		"five years of crash": {Quotes: 12000, Days: 1800, Vol: 0.6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := requestFor(simulate.New(config))
-			wantInside(t, run(t, request, nil), request, 0.98) // simulated spreads stay a tick or two wide, even at five years
+			wantInside(t, run(t, request, nil), request, 0.99)
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/eventvol/eventvol/internal/parallel"
+	"github.com/eventvol/eventvol/models/mixture"
 	"github.com/eventvol/eventvol/models/surface"
 )
 
@@ -20,7 +21,7 @@ const (
 	// The surface closes what is left of a breach by raising every price, by about this
 	// many times as much, and by more for a put the lower its strike, down to lowestStrike.
 	repairCost   = 6
-	lowestStrike = 1e-3
+	lowestStrike = 1e-6
 	// A neighbour's quotes resist a move of this many of their half spreads at each of a guard's strikes.
 	pressureSpreads = 0.5
 
@@ -56,8 +57,20 @@ func (f *fitter) putInOrder(ctx context.Context) error {
 	if len(f.slices) > sweepLength+1 {
 		sweep(ctx, f.slices, sweepLength, holdUp)
 	}
-	sweep(ctx, f.slices, len(f.slices), holdUp)
+	sweep(ctx, f.slices, len(f.slices), func(s, earlier *slice) {
+		holdUp(s, earlier)
+		s.closeCrossing(ctx, earlier)
+	})
 	return ctx.Err()
+}
+
+// closeCrossing refits a law that still dips below an earlier one, between the floor's strikes or
+// under a ceiling, if the quotes would feel the repair. Every later expiry would inherit that repair.
+func (s *slice) closeCrossing(ctx context.Context, earlier *slice) {
+	shortfall, logStrike := surface.Shortfall(s.exEvent, earlier.exEvent)
+	if shortfall > s.repairable(logStrike) {
+		s.refitWithin(ctx, s.floorFrom(earlier, append(earlier.guardedStrikes(), logStrike)))
+	}
 }
 
 // sweep visits each slice but the first, with the one before it. Runs of the given
@@ -86,6 +99,11 @@ func (s *slice) refitWithin(ctx context.Context, g *guard, others ...*guard) {
 	}
 	problem := s.exEventProblem()
 	problem.guards = append([]*guard{g}, others...)
+	// The previous fit's law was in order, and is often the nearer start.
+	lossAt := func(law mixture.Law) float64 { return problem.Loss(encode(law, problem.scale)) }
+	if warm := s.warm.rescaled(s.warm.ExEvent, s.sd); warm != nil && lossAt(warm) < lossAt(s.exEvent) {
+		s.exEvent, breach = warm, max(g.loss(warm), minBreach)
+	}
 	for stiffness := firstBreach / breach; ; stiffness *= stiffening {
 		g.stiffness = min(stiffness, 1)
 		if s.exEvent, s.loss = problem.solve(ctx, s.exEvent); stiffness >= 1 {
@@ -106,9 +124,9 @@ func (s *slice) pressure(neighbour *slice, logStrikes []float64, side side) *gua
 // floorFrom returns a guard that holds the slice's law above an earlier one's. It
 // weighs a breach as the slice's quotes would weigh its repair.
 func (s *slice) floorFrom(earlier *slice, logStrikes []float64) *guard {
-	margin, tolerance := marginBetween(earlier, s), s.tolerance()/repairCost
+	margin := marginBetween(earlier, s)
 	return newGuard(earlier.exEvent, logStrikes, floor, func(logStrike, price float64) (limit, width float64) {
-		return price * (1 + margin), marginTolerance*margin*price + tolerance*max(math.Exp(min(logStrike, 0)), lowestStrike)
+		return price * (1 + margin), marginTolerance*margin*price + s.repairable(logStrike)
 	})
 }
 
@@ -123,13 +141,9 @@ func (s *slice) halfSpreadNear(logStrike float64) float64 {
 	return s.halfSpreads[min(i, len(s.halfSpreads)-1)]
 }
 
-// tolerance returns the error in every price that would add 1 to the slice's loss.
-func (s *slice) tolerance() float64 {
-	var precision float64
-	for _, half := range s.halfSpreads {
-		precision += 1 / (half * half)
-	}
-	return 1 / math.Sqrt(precision)
+// repairable returns the breach at a strike whose repair would add 1 to the slice's loss.
+func (s *slice) repairable(logStrike float64) float64 {
+	return s.tolerance / repairCost * max(math.Exp(min(logStrike, 0)), lowestStrike)
 }
 
 // strikeRange is a closed range of log strikes. Its filters work in place.

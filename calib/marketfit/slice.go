@@ -19,10 +19,11 @@ const (
 	minRelativeSpread = 2e-3
 
 	// The relative error of a variance at the money.
-	spreadDoubt = 0.05 // for each unit of relative spread
-	gapDoubt    = 0.1  // for the product of the distances, in sds, to the nearest strike on each side
-	blindSDs    = 2.0  // stands for that distance on a side with no quotes
-	maxDoubt    = 0.1  // beyond which an expiry cannot bound an interval
+	markDoubt   = 0.003 // however tight its quotes, each expiry is marked a little apart from its neighbours
+	spreadDoubt = 0.12  // for each unit of relative spread: a mid anywhere in it, averaged over some twenty strikes
+	gapDoubt    = 0.1   // for the product of the distances, in sds, to the nearest strike on each side
+	blindSDs    = 2.0   // stands for that distance on a side with no quotes
+	maxDoubt    = 0.1   // beyond which an expiry cannot bound an interval
 )
 
 var noMove = mixture.Gaussian(0)
@@ -33,6 +34,7 @@ type slice struct {
 	options     black.Options
 	mids        []float64
 	halfSpreads []float64
+	tolerance   float64 // the error in every price that would add 1 to the loss
 
 	sd             float64 // implied, near the money
 	relativeSpread float64 // likewise
@@ -64,10 +66,13 @@ func newSlice(frame *calib.Frame, quotes []calib.Quote) *slice {
 		Expiry: frame.Expiries[quotes[0].Slice], options: frame.Batch(quotes), jumps: noMove,
 		mids: make([]float64, len(quotes)), halfSpreads: make([]float64, len(quotes)),
 	}
+	var precision float64
 	for i := range quotes {
 		q := &quotes[i]
 		s.mids[i], s.halfSpreads[i] = q.Mid()/s.Unit(), max(q.Spread(), minRelativeSpread*q.Mid())/2/s.Unit()
+		precision += 1 / (s.halfSpreads[i] * s.halfSpreads[i])
 	}
+	s.tolerance = 1 / math.Sqrt(precision)
 	var sds, spreads []float64
 	for _, q := range nearTheMoney(quotes) {
 		sds, spreads = append(sds, q.ImpliedSD), append(spreads, q.Spread()/q.Mid())
@@ -91,7 +96,7 @@ func nearTheMoney(quotes []calib.Quote) []calib.Quote {
 }
 
 // varianceDoubt returns the relative error that the quotes leave in the variance at
-// the money: from their spreads, and from the gap between the strikes on either side.
+// the money: from their marks and spreads, and from the gap between the strikes on either side.
 func (s *slice) varianceDoubt() float64 {
 	sd, strikes := math.Sqrt(surface.Variance(s.quoted)), s.options.LogStrike
 	below, above := blindSDs, blindSDs
@@ -102,7 +107,7 @@ func (s *slice) varianceDoubt() float64 {
 	if i < len(strikes) {
 		above = strikes[i] / sd
 	}
-	return spreadDoubt*s.relativeSpread + gapDoubt*below*above
+	return markDoubt + spreadDoubt*s.relativeSpread + gapDoubt*below*above
 }
 
 // pinned reports whether the quotes fix the variance well enough to bound an interval.
