@@ -18,7 +18,9 @@ type Constants struct {
 	WeekendSD       float64 `json:"weekend_sd"`        // of that premium, between snapshots
 	MonthEndPremium float64 `json:"month_end_premium"` // of a month's last trading day, when funds rebalance
 	MonthEndSD      float64 `json:"month_end_sd"`
-	SlopeSD         float64 `json:"slope_sd"`       // for each unit of log(1 + days)
+	Slope           float64 `json:"slope"`          // for each unit of log(1 + days), when a day's sd is 1%
+	Reversion       float64 `json:"reversion"`      // how far that slope falls for each unit of log variance above it
+	SlopeSD         float64 `json:"slope_sd"`       // about that slope, between snapshots
 	WalkSD          float64 `json:"walk_sd"`        // of the random walk, over such a unit
 	DaySD           float64 `json:"day_sd"`         // of a single day
 	ScatterWeight   float64 `json:"scatter_weight"` // of each of a snapshot's intervals against these, on the scale of its errors
@@ -49,5 +51,6 @@ func readConstants(stored []byte) (*Constants, error) {
 func (c *Constants) valid() bool {
 	const largest = 10
 	return min(c.WeekendSD, c.MonthEndSD, c.SlopeSD, c.WalkSD, c.ScatterWeight) >= 0 && min(c.DaySD, c.Width) > 0 &&
-		max(math.Abs(c.WeekendPremium), math.Abs(c.MonthEndPremium), math.Abs(c.Lift), c.WeekendSD, c.MonthEndSD, c.SlopeSD, c.WalkSD, c.DaySD, c.ScatterWeight, c.Width) <= largest
+		max(math.Abs(c.WeekendPremium), math.Abs(c.MonthEndPremium), math.Abs(c.Lift), math.Abs(c.Slope), math.Abs(c.Reversion),
+			c.WeekendSD, c.MonthEndSD, c.SlopeSD, c.WalkSD, c.DaySD, c.ScatterWeight, c.Width) <= largest
 }

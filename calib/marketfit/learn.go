@@ -16,13 +16,15 @@ import (
 const (
 	// exampleReadings of a snapshot's quiet intervals are learnt from: the nearest, where jumps are measured.
 	exampleReadings = 12
-	// minLearningReadings gives each constant ten.
+	// minLearningReadings gives each constant seven or more.
 	minLearningReadings = 90
 
-	coverage        = 0.9
-	errorFreedom    = 3 // the degrees of freedom of the Student law that scores forecast errors
-	minDaySD        = 0.02
-	maxLearningRuns = 600
+	coverage         = 0.9
+	errorFreedom     = 3   // the degrees of freedom of the Student law that scores forecast errors
+	minSlopeSD       = 0.1 // so that a snapshot unlike the history can overrule its slope
+	maxScatterWeight = 0.5 // so that a few intervals that agree by luck cannot narrow the margin much
+	minDaySD         = 0.02
+	maxLearningRuns  = 900
 )
 
 // Example is what one snapshot can teach: its quiet intervals.
@@ -62,7 +64,7 @@ func Learn(ctx context.Context, examples []Example) (*Trained, error) {
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
 	settings := &optimize.Settings{FuncEvaluations: maxLearningRuns, Converger: &optimize.FunctionConverge{Absolute: 1e-4, Iterations: 30}}
-	best, err := optimize.Minimize(problem, []float64{0.1, 0.1, 0.1, 0.1, 0.1, 0.2, 0.02, 0.1, 0}, settings, &optimize.NelderMead{SimplexSize: 0.05})
+	best, err := optimize.Minimize(problem, []float64{0.1, 0.1, 0.1, 0.1, 0.1, 0.2, 0.02, 0.1, 0, 0.05, 0.05}, settings, &optimize.NelderMead{SimplexSize: 0.05})
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,8 @@ func Learn(ctx context.Context, examples []Example) (*Trained, error) {
 func constantsAt(x []float64) *Constants {
 	return &Constants{
 		WeekendPremium: x[0], WeekendSD: math.Abs(x[1]), MonthEndPremium: x[2], MonthEndSD: math.Abs(x[3]),
-		SlopeSD: math.Abs(x[4]), WalkSD: math.Abs(x[5]), DaySD: math.Hypot(x[6], minDaySD), ScatterWeight: min(math.Abs(x[7]), 1), Lift: x[8],
+		SlopeSD: math.Hypot(x[4], minSlopeSD), WalkSD: math.Abs(x[5]), DaySD: math.Hypot(x[6], minDaySD), ScatterWeight: min(math.Abs(x[7]), maxScatterWeight), Lift: x[8],
+		Slope: x[9], Reversion: x[10],
 	}
 }
 

@@ -4,10 +4,14 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/eventvol/eventvol/internal/stats"
 )
 
 const (
 	levelSD = 10.0 // of the log variance of a day: as good as unknown
+	// pivotVariance is the day's variance at which Constants.Slope is stated.
+	pivotVariance = 0.01 * 0.01
 
 	// clockSD is the error in the log of the clock's share for half a day. It grows as the part shrinks.
 	clockSD = 0.15
@@ -70,7 +74,7 @@ func (c *Constants) ownVariance(r reading, variance float64) float64 {
 type ordinaryDays struct {
 	*Constants
 	readings  []reading
-	level     float64       // taken from the log rates, to keep them small
+	level     float64       // the median log rate
 	loosening []float64     // added to each reading's own variance
 	precision *mat.SymDense // the inverse of the readings' covariance
 	weights   *mat.VecDense // precision times the log rates
@@ -83,13 +87,17 @@ func newOrdinaryDays(constants *Constants, readings []reading) *ordinaryDays {
 	if n == 0 {
 		return nil
 	}
+	logRates := make([]float64, n)
+	for i, r := range readings {
+		logRates[i] = constants.logRate(r)
+	}
 	o := &ordinaryDays{
-		Constants: constants, readings: readings, level: constants.logRate(readings[n/2]),
+		Constants: constants, readings: readings, level: stats.Median(logRates),
 		loosening: make([]float64, n), precision: mat.NewSymDense(n, nil), weights: mat.NewVecDense(n, nil),
 	}
 	rates, prior := mat.NewVecDense(n, nil), mat.NewSymDense(n, nil)
 	for i, r := range readings {
-		rates.SetVec(i, o.logRate(r)-o.level)
+		rates.SetVec(i, o.logRate(r)-o.trend(r))
 		for j := range i {
 			prior.SetSym(i, j, o.covariance(r, readings[j]))
 		}
@@ -110,6 +118,12 @@ func newOrdinaryDays(constants *Constants, readings []reading) *ordinaryDays {
 	}
 	o.scatter = (1 + o.ScatterWeight*mat.Dot(o.weights, rates)) / (1 + o.ScatterWeight*float64(n-1))
 	return o
+}
+
+// trend is the log rate expected from the level alone. Variance reverts to a mean, so
+// the nearest days are the cheapest in a calm market and the dearest in a stressed one.
+func (o *ordinaryDays) trend(r reading) float64 {
+	return o.level + (o.Slope-o.Reversion*(o.level-math.Log(pivotVariance)))*r.horizon()
 }
 
 // surprise returns how far a reading's log rate lies above what the others predict, and the variance of that.
@@ -143,7 +157,7 @@ func (o *ordinaryDays) predict(r reading) forecast {
 	for i, other := range o.readings {
 		shared.SetVec(i, o.covariance(r, other))
 	}
-	variance := r.Days * math.Exp(o.level+o.Lift+mat.Dot(shared, o.weights)+o.premium(r))
+	variance := r.Days * math.Exp(o.trend(r)+o.Lift+mat.Dot(shared, o.weights)+o.premium(r))
 	unexplained := max(o.covariance(r, r)-mat.Inner(shared, o.precision, shared), 0)
 	return forecast{variance, math.Sqrt(o.scatter * (unexplained + o.ownVariance(r, variance)))}
 }
