@@ -2,22 +2,42 @@ package main
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"github.com/eventvol/eventvol/market"
 )
 
+// vendorFiles are the whole chains that speak for themselves. No constant was learnt from their far expiries.
+var vendorFiles = []string{
+	"cboe-delayed-rut.json", "cboe-table-cpi-morning.csv", "cboe-table-evening.csv", "cboe-table-overnight.csv",
+	"cboe-table-spanish.csv", "cboe-table-weekend.csv", "optionmetrics-renamed.csv",
+}
+
 func printChains(ctx context.Context, data folder) error {
+	return printQuarter(ctx, 1, func(visit func(market.Snapshot) error) error { return data.eachSnapshot(visit, "chains") })
+}
+
+func printVendors(ctx context.Context, data folder) error {
+	var paths []string
+	for _, name := range vendorFiles {
+		paths = append(paths, data.path("formats", name))
+	}
+	return printQuarter(ctx, math.Inf(1), func(visit func(market.Snapshot) error) error { return eachFile(paths, visit) })
+}
+
+// printQuarter holds out a quarter of each snapshot's quotes that expire within some years.
+func printQuarter(ctx context.Context, years float64, eachSnapshot func(visit func(market.Snapshot) error) error) error {
 	var score heldOutScore
 	worst, random := tally{1, 1}, rand.New(rand.NewPCG(1, 1))
-	err := data.eachSnapshot(func(snapshot market.Snapshot) error {
+	err := eachSnapshot(func(snapshot market.Snapshot) error {
 		problem, err := prepare(snapshot)
 		if err != nil {
 			return err
 		}
 		forwards := map[market.Date]float64{}
 		for _, expiry := range problem.Expiries {
-			if expiry.Years <= 1 {
+			if expiry.Years <= years {
 				forwards[expiry.Date] = expiry.Forward
 			}
 		}
@@ -34,7 +54,7 @@ func printChains(ctx context.Context, data folder) error {
 			worst = own
 		}
 		return err
-	}, "chains")
+	})
 	if err != nil {
 		return err
 	}

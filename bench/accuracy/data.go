@@ -15,7 +15,7 @@ import (
 // unknownKind is given to every target whose jump is judged, so that its label tells nothing.
 const unknownKind = "UNKNOWN"
 
-// folder holds events, daily and chains.
+// folder holds events, daily, chains and formats.
 type folder string
 
 func (f folder) path(parts ...string) string {
@@ -29,14 +29,21 @@ func (f folder) eachSnapshot(visit func(market.Snapshot) error, subfolders ...st
 		if err != nil || len(paths) == 0 {
 			return fmt.Errorf("%s holds no quote files", f.path(subfolder))
 		}
-		for _, path := range paths {
-			snapshot, err := quotefile.Load(path)
-			if err == nil {
-				err = visit(snapshot)
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
+		if err := eachFile(paths, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eachFile(paths []string, visit func(market.Snapshot) error) error {
+	for _, path := range paths {
+		snapshot, err := quotefile.Load(path)
+		if err == nil {
+			err = visit(snapshot)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	return nil

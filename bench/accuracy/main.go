@@ -20,6 +20,7 @@ type figure struct {
 var figures = []figure{
 	{"events", "market on the held-out quotes of the published protocol", printEvents},
 	{"chains", "market on a quarter of the strikes of full chains, to a year", printChains},
+	{"vendors", "the same on vendors' files of other years, to their last expiry", printVendors},
 	{"separation", "market's jumps at real and at made-up events, all of one unknown kind", printSeparation},
 	{"quiet", "market's interval for an event made up in each quiet interval", printQuiet},
 	{"planted", "market's recovery of jumps planted at the made-up events", printPlanted},
