@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -38,4 +39,13 @@ func TestPanicReachesTheCaller(t *testing.T) {
 		}
 	}()
 	_ = parallel.For(t.Context(), 8, func(int, int) { panic("piece failed") })
+}
+
+func TestSpareThreadsAddNoWorkers(t *testing.T) {
+	threads := runtime.GOMAXPROCS(0)
+	parallel.AddSpareThreads()
+	parallel.AddSpareThreads()
+	if got := parallel.Workers(1 << 20); got != threads {
+		t.Errorf("%d workers on what were %d threads", got, threads)
+	}
 }
