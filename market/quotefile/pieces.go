@@ -85,7 +85,19 @@ func (r *quoteReader) readPiece(p *piece, room []market.Quote) {
 		}
 		return &p.runs[len(p.runs)-1], nil
 	}
-	err := own.each(own.readRow)
+	side, short := &r.sides[0], repeatsIn(r.header)
+	err := own.each(func() error {
+		if err := own.readRow(); err != nil || short == nil || own.err != nil || len(own.quotes) == 0 || own.decimalMark == 0 || len(own.ahead) > 0 {
+			return err
+		}
+		// Until a row has given the spot, each must be asked for it.
+		if run := &p.runs[len(p.runs)-1]; run.Spot != 0 || !side.has(spot) && !side.has(spotBid) {
+			before := len(run.Quotes)
+			run.Quotes = short.read(text, own.conventions, run.Quotes)
+			own.good += len(run.Quotes) - before
+		}
+		return nil
+	})
 	p.rows, p.lines = own.good, text.number
 	p.routine = err == nil && own.bad == 0 && len(*own.notes) == 0 && own.conventions == r.conventions && own.hasTimes == r.hasTimes
 }

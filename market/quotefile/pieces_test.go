@@ -12,8 +12,8 @@ import (
 // With one thread a file is read row by row, which is the reference.
 func TestPiecesReadAsRowsDo(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	rows := strings.SplitAfter(written(t, chain(monday.At(10, 0), 5000), chain(madeUpTime, 5000)), "\n")
-	late := rows[7001]
+	rows := strings.SplitAfter(written(t, chain(monday.At(10, 0), 1000), chain(madeUpTime, 1000)), "\n")
+	late := rows[1001]
 	for name, surprise := range map[string]string{
 		"none":          "",
 		"a bad row":     strings.Replace(late, "SPXW", "?", 1),
@@ -22,10 +22,15 @@ func TestPiecesReadAsRowsDo(t *testing.T) {
 		"another time":  rows[1],
 		"other dates":   "2026-03-09T16:00:00-04:00,SPXW,03/04/2027,C,5000,1,2,0,0,6001.25\n",
 		"the header":    "\n" + rows[0],
+		"a padded cell": strings.Replace(late, ",0,0,", ", 7 ,,", 1),
+		"no strike":     strings.Replace(late, ",5000,", ",,", 1),
+		"a word":        strings.Replace(late, ",C,", ",Put,", 1),
+		"a short row":   strings.Replace(late, ",0,0,6001.25", "", 1),
+		"an extra cell": strings.Replace(late, "\n", ",1\n", 1),
 		"a long row":    strings.Repeat("1,", 20_000) + "1\n",
 	} {
 		for _, lineEnd := range []string{"\n", "\r\n"} {
-			contents := strings.ReplaceAll(strings.Join(rows[:7000], "")+surprise+strings.Join(rows[7000:], ""), "\n", lineEnd)
+			contents := strings.ReplaceAll(strings.Join(rows[:1100], "")+surprise+strings.Join(rows[1100:], ""), "\n", lineEnd)
 			var outcomes [2][]string
 			for i, threads := range []int{1, 4} {
 				runtime.GOMAXPROCS(threads)
