@@ -80,7 +80,7 @@ func TestTheRecordThroughAServer(t *testing.T) {
 	price(t, "SPXW,2026-03-13,C,6000", "--published=spx", "--max-age=876000h", s.server).notes(first.Id)
 
 	eventvol(t, "calibrations", "list", "--from=2026-03-09", "--to=2026-03-09", "--published", s.server).prints(first.Id, "CPI 2026-03-11")
-	eventvol(t, "calibrations", "--from=2026-03-10", s.server).notes("no such calibrations")
+	eventvol(t, "calibrations", "--from=2026-03-10", s.server).notes("no calibrations to list")
 	eventvol(t, "calibrations", "list", "--limit=1", s.server).notes("more than these 1")
 	eventvol(t, "calibrations", "latest", "SPX", s.server).prints(first.Id, "published for SPX")
 	eventvol(t, "calibrations", "replay", first.Id, s.server).notes("identical")
