@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/calib/pricing"
 	"github.com/eventvol/eventvol/client"
 	"github.com/eventvol/eventvol/internal/fault"
@@ -55,12 +56,22 @@ func (s *service) calibrationToPrice(ctx context.Context, request *pb.PriceOptio
 	if err != nil || request.AllowStale {
 		return c, err
 	}
-	maxAge := cmp.Or(request.MaxAge.AsDuration(), s.config.MaxAge)
-	if age := time.Since(c.record.Frame.Time); age > maxAge {
-		return nil, fault.New(fault.Precondition, "STALE_CALIBRATION", "the published calibration of %s is %s old, and the limit is %s",
-			request.GetUnderlying(), age.Round(time.Second), maxAge).In("max_age").Fix("publish a newer one, or set allow_stale")
+	return c, s.checkFresh(c.record.Frame, request)
+}
+
+// checkFresh refuses a published calibration that is old, or that still prices in an event that has happened.
+func (s *service) checkFresh(frame *calib.Frame, request *pb.PriceOptionsRequest) error {
+	now, maxAge := time.Now(), cmp.Or(request.MaxAge.AsDuration(), s.config.MaxAge)
+	if age := now.Sub(frame.Time); age > maxAge {
+		return fault.New(fault.Precondition, "STALE_CALIBRATION", "the published calibration of %s is %s old, and the limit is %s",
+			frame.Underlying, age.Round(time.Second), maxAge).In("max_age").Fix("publish a newer one, or set allow_stale")
 	}
-	return c, nil
+	callerKeepsTime := request.MaxAge != nil || request.Scenario.GetValuationTime() != nil
+	if released := frame.Calendar.Between(frame.Time, now); len(released) > 0 && !callerKeepsTime {
+		return fault.New(fault.Precondition, "STALE_CALIBRATION", "the published calibration of %s is from before %s", frame.Underlying, released[0]).
+			In("max_age").Fix("publish a newer one, or set allow_stale")
+	}
+	return nil
 }
 
 func (f *fitted) price(ctx context.Context, request *pb.PriceOptionsRequest, reply *pb.PriceOptionsResponse) error {

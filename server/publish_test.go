@@ -84,6 +84,20 @@ func TestAStalePublishedCalibrationIsRefusedUnlessAllowed(t *testing.T) {
 	mustPrice(t, c, request)
 }
 
+func TestAReleaseMakesAPublishedCalibrationStale(t *testing.T) {
+	c := servertest.InProcess(t, server.Config{MaxAge: time.Since(smallChain().Snapshot.Time) + time.Hour})
+	mustPublish(t, c, calibrationRequest("market"))
+	request := pricePublished(afterCPI)
+	request.AllowStale = false
+	_, err := c.Price(t.Context(), request)
+	if failure := wantFailure(t, err, codes.FailedPrecondition, "STALE_CALIBRATION"); !strings.Contains(failure.Cause, "before CPI") {
+		t.Errorf("the cause is %q", failure.Cause)
+	}
+
+	request.Scenario = &pb.Scenario{ValuationTime: timestamppb.New(market.NewDate(2026, time.March, 11).At(9, 0))}
+	mustPrice(t, c, request)
+}
+
 func TestAFaultySnapshotThatFitsWellReplacesOnlyAStaleCalibration(t *testing.T) {
 	chain := simulate.New(simulate.Config{Days: 20, Quotes: 1500}).Snapshot
 	dropping := func(lost func(*pb.Quote) bool) func(*pb.Snapshot) {
