@@ -72,11 +72,6 @@ func quoted(text string) string {
 	return string(encoded)
 }
 
-func (b tab) text(selector string) string {
-	b.Helper()
-	return evaluate[string](b, "document.querySelector("+quoted(selector)+")?.textContent ?? ''")
-}
-
 // await waits until a JavaScript expression is true.
 func (b tab) await(expression string) {
 	b.Helper()
