@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -34,7 +35,12 @@ func (c *console) status(format string, args ...any) {
 
 func (c *console) note(format string, args ...any) { c.status("note: "+format, args...) }
 
-func (c *console) fail(text string) { c.status("eventvol: %s", text) }
+// password matches one in a database's URL or settings. Errors repeat a misplaced argument, and they end up in logs.
+var password = regexp.MustCompile(`(://[^:/\s]*:)\S*(@)|(?i)(password=)(?:'[^']*'|[^&\s]*)`)
+
+func (c *console) fail(text string) {
+	c.status("eventvol: %s", password.ReplaceAllString(text, "${1}${3}xxxxx${2}"))
+}
 
 func (c *console) fileNotes(notes []quotefile.Note) {
 	for _, note := range notes {

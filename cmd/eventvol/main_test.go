@@ -83,6 +83,20 @@ func TestHelpAndMisuse(t *testing.T) {
 	}
 }
 
+func TestAMisplacedDatabaseKeepsItsPassword(t *testing.T) {
+	for database, shown := range map[string]string{
+		"postgres://desk:s3cr@et@db:5432/vol":            "postgres://desk:xxxxx@db:5432/vol",
+		"postgres://db:5432/vol?password=s3cr&user=desk": "postgres://db:5432/vol?password=xxxxx&user=desk",
+		"host=db password='s3cr et' user=desk":           "host=db password=xxxxx user=desk",
+	} {
+		for _, command := range []string{"version", "calibrate"} { // a stray argument, and a file that does not exist
+			if got := eventvol(t, command, database).fails(shown); strings.Contains(got.err, "s3cr") {
+				t.Error(got.err)
+			}
+		}
+	}
+}
+
 func TestEveryServeFlagIsAVariable(t *testing.T) {
 	for _, command := range newParser(new(commands), nil).Model.Children {
 		for _, flag := range command.Flags {
