@@ -151,7 +151,7 @@ func (p *Problem) addNotes(withoutForward []string) {
 		note("OTHER_ROOTS", "%d quotes that are not European options on %s were left out.", count, p.Underlying)
 	}
 	if last := p.Expiries[len(p.Expiries)-1].Date; !p.Calendar.Covers(last) || !p.Calendar.Covers(market.DateOf(p.Time)) {
-		note("CALENDAR_RAN_OUT", "The event calendar has run out: it covers %s to %s, and these expiries run from %s to %s. "+
-			"Events that it lacks stay in the surface.", p.Calendar.First, p.Calendar.Last, p.Expiries[0].Date, last)
+		note("CALENDAR_RAN_OUT", "The event calendar has run out: it covers %s, and these expiries run from %s to %s. "+
+			"Events that it lacks stay in the surface.", p.Calendar.Coverage(), p.Expiries[0].Date, last)
 	}
 }

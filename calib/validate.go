@@ -86,8 +86,8 @@ func (r *Request) resolveTarget() (market.Event, market.Calendar, error) {
 		}
 	}
 	return target, calendar, fault.New(fault.Precondition, "CALENDAR_RAN_OUT",
-		"the event calendar has run out: it covers %s to %s, and does not know which event follows %s",
-		calendar.First, calendar.Last, market.DateOf(now)).In("events").Fix("name the coming events, or add them to the calendar")
+		"the event calendar has run out: it covers %s, and does not know which event follows %s",
+		calendar.Coverage(), market.DateOf(now)).In("events").Fix("name the coming events, or add them to the calendar")
 }
 
 func isPositive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }

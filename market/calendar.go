@@ -66,6 +66,14 @@ func (c Calendar) Between(from, to time.Time) []Event {
 // Covers reports whether the calendar is complete on a date.
 func (c Calendar) Covers(d Date) bool { return c.First <= d && d <= c.Last }
 
+// Coverage describes the dates on which the calendar is complete. A zero First is no limit.
+func (c Calendar) Coverage() string {
+	if c.First == 0 {
+		return "dates up to " + c.Last.String()
+	}
+	return c.First.String() + " to " + c.Last.String()
+}
+
 func (c Calendar) countUpTo(t time.Time) int {
 	return sort.Search(len(c.Events), func(i int) bool { return c.Events[i].Time.After(t) })
 }

@@ -66,7 +66,7 @@ type CalibrationServiceClient interface {
 	PriceOptions(ctx context.Context, in *PriceOptionsRequest, opts ...grpc.CallOption) (*PriceOptionsResponse, error)
 	// Refits a feed of snapshots, each from the last good fit.
 	CalibrateLive(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CalibrateLiveRequest, CalibrateLiveResponse], error)
-	// Reads a vendor's quote file into a snapshot. Nothing is stored.
+	// Reads a vendor's quote file into a snapshot, which it stores only if asked.
 	ParseQuotes(ctx context.Context, in *ParseQuotesRequest, opts ...grpc.CallOption) (*ParseQuotesResponse, error)
 	// Returns a stored calibration.
 	GetCalibration(ctx context.Context, in *GetCalibrationRequest, opts ...grpc.CallOption) (*Calibration, error)
@@ -421,7 +421,7 @@ type CalibrationServiceServer interface {
 	PriceOptions(context.Context, *PriceOptionsRequest) (*PriceOptionsResponse, error)
 	// Refits a feed of snapshots, each from the last good fit.
 	CalibrateLive(grpc.BidiStreamingServer[CalibrateLiveRequest, CalibrateLiveResponse]) error
-	// Reads a vendor's quote file into a snapshot. Nothing is stored.
+	// Reads a vendor's quote file into a snapshot, which it stores only if asked.
 	ParseQuotes(context.Context, *ParseQuotesRequest) (*ParseQuotesResponse, error)
 	// Returns a stored calibration.
 	GetCalibration(context.Context, *GetCalibrationRequest) (*Calibration, error)
