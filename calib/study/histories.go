@@ -24,6 +24,17 @@ func (h History) String() string { return fmt.Sprint(h.Name, " ", h.Date) }
 
 func (h History) last() Reading { return h.Readings[len(h.Readings)-1] }
 
+// beforeItsDay returns the last reading that prices all of a close-to-close return.
+// One taken on the day itself misses the hours that have passed.
+func (h History) beforeItsDay() (Reading, bool) {
+	for _, r := range slices.Backward(h.Readings) {
+		if market.DateOf(r.Time) < h.Close {
+			return r, true
+		}
+	}
+	return Reading{}, false
+}
+
 func (h History) daysBefore(r Reading) int { return int(h.Date - market.DateOf(r.Time)) }
 
 func (w *writer) dayByDay() {
@@ -72,14 +83,18 @@ func (w *writer) realised() {
 		eventColumn, snapshotColumn, report.Figure("sd", "Jump", jumpFormat), report.Figure("quiet_day_move", "Without event", jumpFormat),
 		report.Figure("day_move", "Implied", jumpFormat), report.Figure("realised", "Return", jumpFormat),
 	}}
+	reading := func(h History) Reading {
+		r, _ := h.beforeItsDay() // a history with a return has one
+		return r
+	}
 	for _, h := range known {
-		r := h.last()
+		r := reading(h)
 		detail.Add(h, market.DateOf(r.Time), r.SD, r.QuietDayMove, r.DayMove, *h.Realised)
 		chart.Add(h.Name, report.Point{X: r.DayMove, Y: math.Abs(*h.Realised), Label: h.Date.String()})
 	}
-	implied := each(known, func(h History) float64 { return h.last().DayMove })
+	implied := each(known, func(h History) float64 { return reading(h).DayMove })
 	moved := each(known, func(h History) float64 { return math.Abs(*h.Realised) })
-	excess := stats.Bootstrap(each(known, func(h History) float64 { return math.Abs(*h.Realised) - h.last().DayMove }), w.Options.Seed)
+	excess := stats.Bootstrap(each(known, func(h History) float64 { return math.Abs(*h.Realised) - reading(h).DayMove }), w.Options.Seed)
 	summary := &report.Table{
 		Key: "realised_summary", Title: "Mean moves over the event's day", Note: "From and to bound the 95% interval of realised less implied.",
 		Columns: []report.Column{
@@ -88,8 +103,8 @@ func (w *writer) realised() {
 			report.Figure("high", "To", jumpFormat), report.Figure("exceeded", "Moved more than implied", report.Percent(0)),
 		},
 	}
-	summary.Add(len(known), stats.Mean(each(known, func(h History) float64 { return h.last().QuietDayMove })), stats.Mean(implied), stats.Mean(moved),
-		excess.Mean, excess.Low, excess.High, share(known, func(h History) bool { return math.Abs(*h.Realised) > h.last().DayMove }))
+	summary.Add(len(known), stats.Mean(each(known, func(h History) float64 { return reading(h).QuietDayMove })), stats.Mean(implied), stats.Mean(moved),
+		excess.Mean, excess.Low, excess.High, share(known, func(h History) bool { return math.Abs(*h.Realised) > reading(h).DayMove }))
 	w.Report.Add("Did the index move as much as options implied?",
 		report.Prose("A close-to-close return holds the release and an ordinary day besides, so it is set against the price of a straddle over that whole day, "+
 			"from the last snapshot before it. What the implied move has over the realised one, on average, is what sellers of that straddle earned."),

@@ -27,14 +27,14 @@ type History struct {
 	Date     market.Date `json:"date"`
 	Close    market.Date `json:"close"` // the first trading day whose close follows the event
 	Readings []Reading   `json:"readings"`
-	Realised *float64    `json:"realised,omitempty"` // the index's return to that close from the one before
+	Realised *float64    `json:"realised,omitempty"` // the index's return to that close from the one before, if a reading precedes that day
 }
 
 // Reading is one snapshot's view of an event. Its moves are expected absolute returns.
 type Reading struct {
 	Time time.Time `json:"time"`
 	Jump
-	DayMove      float64 `json:"day_move"`       // over the event's whole trading day
+	DayMove      float64 `json:"day_move"`       // over the event's trading day, or what is left of it
 	QuietDayMove float64 `json:"quiet_day_move"` // the same without the jump
 }
 
@@ -137,7 +137,8 @@ func (s *study) mergeHistories(parts []movesPart) []History {
 		levels[c.Date] = c.Level
 	}
 	for i, h := range histories {
-		if ratio := levels[h.Close] / levels[s.Exchange.Previous(h.Close)]; ratio > 0 && !math.IsInf(ratio, 0) {
+		_, priced := h.beforeItsDay()
+		if ratio := levels[h.Close] / levels[s.Exchange.Previous(h.Close)]; priced && ratio > 0 && !math.IsInf(ratio, 0) {
 			histories[i].Realised = new(ratio - 1)
 		}
 	}

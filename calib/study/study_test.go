@@ -139,6 +139,25 @@ func TestPlantedJumpsAreFoundAndPlacebosAreNot(t *testing.T) {
 	}
 }
 
+func TestRealisedMovesMeetOnlyReadingsOfTheWholeDay(t *testing.T) {
+	fomc := market.NewDate(2026, 3, 18)
+	for _, withEve := range []bool{true, false} {
+		p := newPanel(marketModel)
+		if withEve {
+			p.addCloses(fomc-1, fomc-1)
+		}
+		p.add(simulate.New(simulate.Config{Time: fomc.At(13, 0), Days: 12, Quotes: 1200}).Snapshot)
+		p.Options.Closes = []market.Close{{Date: fomc - 1, Level: 6000}, {Date: fomc, Level: 5880}}
+		result := p.run(t)
+		if h := result.Moves[0]; market.DateOf(h.last().Time) != fomc || (h.Realised != nil) != withEve {
+			t.Fatalf("with the eve %t: got %+v, want a reading on the day, and a return only beside the eve's", withEve, h)
+		}
+		if withEve && cell(t, result, "realised", "day_move") != result.Moves[0].Readings[0].DayMove {
+			t.Errorf("the return is set against %v, want the eve's reading", result.Report.Table("realised").Rows)
+		}
+	}
+}
+
 func TestPooledScoreIsTheCalibrationsOwn(t *testing.T) {
 	chain, p := simulate.New(simulate.Config{Days: 8}), newPanel(twoNormals)
 	id := p.add(chain.Snapshot)
