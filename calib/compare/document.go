@@ -32,7 +32,7 @@ func (c *comparison) introduce(doc *report.Document, days []dayPart) {
 	doc.Add("How to read this report",
 		report.Prose("This is the study of the paper on neural jump stochastic differential equations, which sets networks that drive a simulated index "+
 			"against the classic models. Every model gets the same calls, forwards and clock, and minimises the sum of squared price errors. "+
-			"On real chains, nsde and njsde also have a jump for each kind of scheduled release. "+
+			"On real chains, nsde and njsde also have a jump for each kind of scheduled release, and see each day's index level. "+
 			"In sample means the calls that it was fitted to, and out of sample those that it is tested on."),
 		report.Prose("MAE is the mean absolute error in index points and MSE the mean squared error; lower is better. Moneyness is the index over the strike, "+
 			"so a call above 1 is in the money. A Diebold-Mariano test asks whether one model's out-of-sample errors exceed another's by more than chance: "+
@@ -46,7 +46,7 @@ func describe(t trial) (title, phrase, text string) {
 	case Forecast:
 		return "Forecast of later days", "Forecasting later days", fmt.Sprintf(
 			"Each model is fitted to the first %d days at once, with a starting variance for each day, and then frozen. On each of the last %d it is told only "+
-				"the forwards and the 30-day at-the-money volatility, from which it solves that day's starting variance. The tests count days and not options, "+
+				"the index level, the forwards and the 30-day at-the-money volatility, from which it solves that day's starting variance. The tests count days and not options, "+
 				"since one day's errors move together. The nsde and njsde models are also fitted to each early day's 30-day volatility, and the others are not.", len(t.fitted), len(t.forecast))
 	case SameDay:
 		return "Same-day fit", "On held-out strikes of the same day", fmt.Sprintf(
