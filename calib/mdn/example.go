@@ -17,7 +17,8 @@ import (
 // that it can be extracted once and trained on anywhere.
 type Example struct {
 	Event      market.Event   `json:"event"`
-	Time       time.Time      `json:"time"` // of the snapshot
+	Time       time.Time      `json:"time"`        // of the snapshot
+	LastFixing time.Time      `json:"last_fixing"` // of its quotes
 	Underlying string         `json:"underlying"`
 	Base       string         `json:"base"`
 	Features   []float64      `json:"features"`
@@ -30,15 +31,20 @@ func NewExample(ctx context.Context, sample *calib.Sample) (Example, error) {
 	if err != nil {
 		return Example{}, err
 	}
+	spanning := calib.WithRole(sample.Quotes, calib.Spanning)
 	return Example{
-		Event: sample.Target, Time: sample.Time, Underlying: sample.Underlying, Base: protocol.BaseName(sample.Options),
+		LastFixing: sample.Expiries[spanning[len(spanning)-1].Slice].Fixing,
+		Event:      sample.Target, Time: sample.Time, Underlying: sample.Underlying, Base: protocol.BaseName(sample.Options),
 		Features: features(sample, stage.NonSpanning), Book: stage.Book,
 	}, nil
 }
 
-// LeaveOneOut returns the examples of every day's events but the target's, which share its jump.
+// LeaveOneOut returns the examples that know nothing of the target's jump: those
+// of other days' events, unless their quotes span the target too.
 func LeaveOneOut(examples []Example, target market.Event) []Example {
-	return slices.DeleteFunc(slices.Clone(examples), func(e Example) bool { return e.Event.Date() == target.Date() })
+	return slices.DeleteFunc(slices.Clone(examples), func(e Example) bool {
+		return e.Event.Date() == target.Date() || target.Time.After(e.Time) && !target.Time.After(e.LastFixing)
+	})
 }
 
 // WalkForward returns the examples of the events that had happened by an instant.

@@ -260,3 +260,14 @@ func TestLeaveOneOutOnRealEvents(t *testing.T) {
 		}
 	}
 }
+
+func TestLeaveOneOutDropsAnotherEventWhoseQuotesSpanTheTarget(t *testing.T) {
+	monday := market.NewDate(2026, 3, 9)
+	auction := Example{Event: market.Event{Kind: "AUCTION", Time: (monday + 1).At(13, 0)}, Time: monday.At(16, 0), LastFixing: (monday + 4).At(16, 0)}
+	for days, want := range map[market.Date]int{0: 1, 2: 0, 7: 1} {
+		target := market.Event{Kind: market.CPI, Time: (monday + days).At(8, 30)}
+		if got := len(LeaveOneOut([]Example{auction}, target)); got != want {
+			t.Errorf("%s leaves %d examples, want %d", target, got, want)
+		}
+	}
+}
