@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -131,11 +132,20 @@ func (p *process) awaitStudyUnderWay(t *testing.T) {
 	})
 }
 
+var portsTried atomic.Int32
+
+// freeAddr gives each port once, from below the range that the kernel hands out,
+// so that no connection can take it while its server is down.
 func freeAddr(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	const first, count = 21000, 1000
+	for tried := portsTried.Add(1); tried < count; tried = portsTried.Add(1) {
+		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", first+tried)); err == nil {
+			check(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 func run(t *testing.T, program string, args ...string) {
