@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/eventvol/eventvol/internal/stats"
 )
 
 // DefaultRate discounts when neither the request nor the chain gives a rate.
@@ -52,7 +54,7 @@ func parityForward(pairs []pair, discount float64) float64 {
 	for _, p := range around(pairs, money, anchorPairs) {
 		forwards = append(forwards, p.forward(discount))
 	}
-	anchor := median(forwards)
+	anchor := stats.MedianInPlace(forwards)
 	var shift, weights float64
 	for _, p := range around(pairs, money, forwardPairs) {
 		miss := p.forward(discount) - anchor
@@ -91,7 +93,7 @@ func estimateRate(pairs []pair, years float64) (parityRate, bool) {
 		low, high := pairs[i], pairs[i+half]
 		boxes[i] = (low.value - high.value) / (high.strike - low.strike)
 	}
-	discount := median(boxes)
+	discount := stats.MedianInPlace(boxes)
 	forward := parityForward(pairs, discount)
 
 	var w, wx, wy, wxx, wxy, wyy float64

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/market"
 )
 
@@ -75,8 +76,8 @@ func ScoreRows(snapshots ...[]Row) Score {
 	}
 	return Score{
 		Quotes: len(prices), PriceMAE: mean(prices), InsideShare: mean(inside),
-		SpreadMAE: mean(spreads), MedianSpreadError: median(spreads),
-		IVQuotes: len(vols), IVMAE: mean(vols), MedianIVError: median(vols),
+		SpreadMAE: mean(spreads), MedianSpreadError: stats.MedianInPlace(spreads),
+		IVQuotes: len(vols), IVMAE: mean(vols), MedianIVError: stats.MedianInPlace(vols),
 		Straddle:     ComboError{len(combos.straddles), mean(combos.straddles)},
 		Strangle:     ComboError{len(combos.strangles), mean(combos.strangles)},
 		RiskReversal: ComboError{len(combos.reversals), mean(combos.reversals)},

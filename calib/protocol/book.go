@@ -6,6 +6,7 @@ import (
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/lsq"
+	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/models/black"
 	"github.com/eventvol/eventvol/models/mixture"
 )
@@ -66,7 +67,7 @@ func newBook(frame *calib.Frame, quotes []calib.Quote) *Book {
 			book.Weight[i] = vega * mid / spread
 		}
 	}
-	typical := median(book.Weight)
+	typical := stats.MedianInPlace(slices.Clone(book.Weight))
 	for i, liquidity := range book.Weight {
 		book.Weight[i] = min(max(liquidity/typical, minWeight), maxWeight)
 	}
@@ -100,9 +101,4 @@ func (b *Book) value(out black.Values, logForward, variance float64) {
 			black.Accumulate(values, options, c.Weight, c.LogForward()+logForward, c.SD*c.SD+variance)
 		}
 	}
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

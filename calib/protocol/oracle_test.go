@@ -17,6 +17,7 @@ import (
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/realdata"
+	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/models/black"
 )
@@ -153,7 +154,7 @@ func TestAgainstTheOracle(t *testing.T) {
 				oracleSpreads, oracleVols = append(oracleSpreads, s...), append(oracleVols, v...)
 			}
 			for name, pair := range map[string][2][]float64{"spread": {spreads, oracleSpreads}, "vol": {vols, oracleVols}} {
-				got, want := median(pair[0]), median(pair[1])
+				got, want := stats.MedianInPlace(slices.Clone(pair[0])), stats.MedianInPlace(slices.Clone(pair[1]))
 				t.Logf("median %s error %.4f, the oracle's %.4f", name, got, want)
 				if math.Abs(got/want-1) > 0.15 {
 					t.Errorf("the median %s error is more than 15%% from the oracle's", name)

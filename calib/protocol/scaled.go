@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventvol/eventvol/calib"
 	"github.com/eventvol/eventvol/internal/lsq"
+	"github.com/eventvol/eventvol/internal/stats"
 	"github.com/eventvol/eventvol/market"
 	"github.com/eventvol/eventvol/models/mixture"
 )
@@ -169,5 +170,5 @@ func ImpliedSDNear(run []calib.Quote, k float64) float64 {
 	for _, q := range run[max(above-eachSide, 0):min(above+eachSide, len(run))] {
 		sds = append(sds, q.ImpliedSD)
 	}
-	return median(sds)
+	return stats.MedianInPlace(sds)
 }

@@ -1,9 +1,9 @@
-package calib
+package stats
 
 import "slices"
 
-// median reorders its argument. The median of nothing is 0.
-func median(values []float64) float64 {
+// MedianInPlace returns the middle value, and reorders its argument. The median of nothing is 0.
+func MedianInPlace(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}

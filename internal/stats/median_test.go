@@ -1,4 +1,4 @@
-package calib
+package stats
 
 import (
 	"math/rand/v2"
@@ -14,7 +14,7 @@ func TestMedianAgreesWithSorting(t *testing.T) {
 			values[i] = float64(random.IntN([]int{2, n, 1 << 30}[n%3]))
 		}
 		sorted := slices.Sorted(slices.Values(values))
-		if got, want := median(values), (sorted[(n-1)/2]+sorted[n/2])/2; got != want {
+		if got, want := MedianInPlace(values), (sorted[(n-1)/2]+sorted[n/2])/2; got != want {
 			t.Errorf("the median of %v is %g, not %g", sorted, want, got)
 		}
 	}
